@@ -1,0 +1,60 @@
+package dev.perfquet.analyzer;
+
+import dev.perfquet.analyzer.contention.CpuWait;
+import dev.perfquet.analyzer.contention.PmuShared;
+import dev.perfquet.analyzer.corruption.CounterDead;
+import dev.perfquet.analyzer.corruption.CounterEstimated;
+import dev.perfquet.analyzer.corruption.CounterImplausible;
+import dev.perfquet.analyzer.corruption.FileDamaged;
+import dev.perfquet.analyzer.corruption.RunInterrupted;
+import dev.perfquet.analyzer.corruption.StacksTruncated;
+import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.finding.Check;
+import dev.perfquet.analyzer.finding.Finding;
+import dev.perfquet.analyzer.overrun.DeadlineMissed;
+import dev.perfquet.analyzer.overrun.RecordsLost;
+import dev.perfquet.analyzer.overrun.SamplingThrottled;
+import dev.perfquet.formats.Deadline;
+import dev.perfquet.formats.store.StoredRun;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/// Runs every check on a run.
+public final class Analyzer {
+  private static final List<Check> CHECKS =
+      List.of(
+          new CpuWait(),
+          new PmuShared(),
+          new FileDamaged(),
+          new RunInterrupted(),
+          new CounterDead(),
+          new CounterEstimated(),
+          new CounterImplausible(),
+          new StacksTruncated(),
+          new DeadlineMissed(),
+          new RecordsLost(),
+          new SamplingThrottled());
+
+  private Analyzer() {}
+
+  /// Analyses a run against the deadlines that it was recorded with, of which `deadlines` replace
+  /// any for the same names.
+  public static RunReport analyze(StoredRun run, List<Deadline> deadlines) {
+    Evidence evidence = new Evidence(run, deadlines);
+    List<Finding> findings = new ArrayList<>();
+    List<RunReport.NotChecked> notChecked = new ArrayList<>();
+    for (Check check : CHECKS) {
+      String lacking = check.lacks(evidence);
+      if (lacking == null) {
+        check.run(evidence, findings::add);
+      } else {
+        notChecked.add(new RunReport.NotChecked(check.kind(), lacking));
+      }
+    }
+    findings.sort(
+        Comparator.comparing(Finding::severity).thenComparingLong(Finding::costNs).reversed());
+    return new RunReport(
+        run.id(), run.info(), Metrics.of(evidence), Summary.of(evidence), findings, notChecked);
+  }
+}

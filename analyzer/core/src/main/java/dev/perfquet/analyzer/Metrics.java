@@ -1,0 +1,54 @@
+package dev.perfquet.analyzer;
+
+import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.finding.Finding;
+import dev.perfquet.formats.table.Column;
+import dev.perfquet.formats.table.Counters;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
+import dev.perfquet.formats.table.Samples;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// A run's figures, one value for each name. A figure that is unknown is null or absent, never 0.
+final class Metrics {
+  private Metrics() {}
+
+  static Map<String, @Nullable Number> of(Evidence evidence) {
+    Row run = evidence.info();
+    Map<String, @Nullable Number> metrics = new LinkedHashMap<>();
+    metrics.put("wall_ns", run.number(run.has(Runs.ARGS_DIGEST) ? Runs.WALL_NS : Runs.DURATION_NS));
+    metrics.put("cpu_ns", evidence.cpuNs());
+    for (Column column :
+        List.of(
+            Runs.USER_NS,
+            Runs.SYSTEM_NS,
+            Runs.MAX_RSS_BYTES,
+            Runs.MINOR_FAULTS,
+            Runs.MAJOR_FAULTS,
+            Runs.VOLUNTARY_SWITCHES,
+            Runs.INVOLUNTARY_SWITCHES)) {
+      if (run.has(column)) {
+        metrics.put(column.name(), run.number(column));
+      }
+    }
+    if (evidence.lacksSwitches() == null) {
+      metrics.put(Finding.CPU_WAIT, evidence.schedule().waitNs());
+    }
+    if (evidence.damaged(Counters.TABLE) == null) {
+      evidence.counters().all().forEach(total -> metrics.put(total.metric(), total.value()));
+      if (evidence.counters().ipc() instanceof Double ipc) {
+        metrics.put(Finding.IPC, ipc);
+      }
+    }
+    if (evidence.damaged(Samples.TABLE) == null) {
+      evidence
+          .profile()
+          .events()
+          .forEach(event -> metrics.put(Finding.SAMPLES + event.name(), event.samples()));
+    }
+    return metrics;
+  }
+}

@@ -1,0 +1,28 @@
+package dev.perfquet.analyzer;
+
+import dev.perfquet.analyzer.evidence.CounterTotals;
+import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.Profile;
+import dev.perfquet.formats.table.Counters;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Samples;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// What a run did, apart from any verdict on it.
+///
+/// @param notes how the recording fell short of a full one
+public record Summary(
+    List<CounterTotals.Total> counters, List<Profile.Sampled> profile, List<String> notes) {
+  static Summary of(Evidence evidence) {
+    List<String> notes =
+        Stream.of(Incidents.NO_PMU, Incidents.USER_ONLY, Incidents.STOPPED)
+            .flatMap(kind -> evidence.incidents(kind).stream())
+            .map(incident -> incident.text(Incidents.DETAIL, ""))
+            .toList();
+    return new Summary(
+        evidence.damaged(Counters.TABLE) == null ? evidence.counters().all() : List.of(),
+        evidence.damaged(Samples.TABLE) == null ? evidence.profile().events() : List.of(),
+        notes);
+  }
+}

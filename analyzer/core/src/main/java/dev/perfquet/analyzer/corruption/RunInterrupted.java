@@ -1,0 +1,74 @@
+package dev.perfquet.analyzer.corruption;
+
+import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.finding.Check;
+import dev.perfquet.analyzer.finding.CheckKind;
+import dev.perfquet.analyzer.finding.Finding;
+import dev.perfquet.analyzer.finding.Severity;
+import dev.perfquet.analyzer.finding.Words;
+import dev.perfquet.formats.Durations;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// Finds a run that does not cover all that it should: its recorder died, is still at work, or
+/// missed threads.
+public final class RunInterrupted implements Check {
+  @Override
+  public CheckKind kind() {
+    return CheckKind.RUN_INTERRUPTED;
+  }
+
+  @Override
+  public @Nullable String lacks(Evidence evidence) {
+    return evidence.info().has(Runs.STATUS) ? null : "the run's manifest is damaged";
+  }
+
+  @Override
+  public void run(Evidence evidence, Consumer<Finding> findings) {
+    Row run = evidence.info();
+    String covered = Durations.format(run.number(Runs.DURATION_NS, 0));
+    Finding finding =
+        switch (run.text(Runs.STATUS, "")) {
+          case Runs.INTERRUPTED ->
+              finding(
+                  Severity.WARNING,
+                  "recorder",
+                  "The recorder died before the run's end. The rows are sound, but cover only its first "
+                      + covered
+                      + ".",
+                  "Look for an out-of-memory kill, a job time limit or a full disk, and record again.");
+          case Runs.RUNNING ->
+              finding(
+                  Severity.INFO,
+                  "recorder",
+                  "The run is still being recorded. The rows cover its first " + covered + ".",
+                  "Report again when it has ended.");
+          default ->
+              run.has(Runs.ARGS_DIGEST) && !run.has(Runs.EXIT_CODE)
+                  ? finding(
+                      Severity.INFO,
+                      "command",
+                      "The command outlived the recording, which covers its first " + covered + ".",
+                      "To measure all of it, record until it exits.")
+                  : null;
+        };
+    if (finding != null) {
+      findings.accept(finding.with("covered_ns", run.number(Runs.DURATION_NS)).taintingTable(null));
+    }
+    for (Row missed : evidence.incidents(Incidents.THREADS_MISSED)) {
+      findings.accept(
+          finding(
+                  Severity.WARNING,
+                  "threads",
+                  "Threads kept starting while the recorder attached, and up to "
+                      + Words.count(missed.number(Incidents.COUNT, 0))
+                      + " may not be recorded.",
+                  "Launch the program under perfquet, or record its cgroup.")
+              .with("count", missed.number(Incidents.COUNT))
+              .taintingTable(null));
+    }
+  }
+}

@@ -1,0 +1,229 @@
+package dev.perfquet.analyzer.evidence;
+
+import dev.perfquet.formats.table.Batch;
+import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Dictionary;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Runs;
+import dev.perfquet.formats.table.Switches;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.Long2LongHashMap;
+import org.jspecify.annotations.Nullable;
+
+/// Replays the context switches: how long each thread ran, how long it waited while runnable, and
+/// behind whom.
+///
+/// A wait is charged to whoever held the CPU that the thread left. Nothing is charged across a loss
+/// of records.
+public final class Schedule {
+  private static final int MOST_CPUS = 1 << 16;
+
+  /// A thread's account.
+  public static final class Account {
+    private final ThreadNames.Life life;
+    private final int index;
+    private final Long2LongHashMap behind = new Long2LongHashMap(0);
+    private long runNs;
+    private long waitNs;
+    private @Nullable Cpu queuedOn;
+    private @Nullable Cpu runningOn;
+
+    private Account(ThreadNames.Life life, int index) {
+      this.life = life;
+      this.index = index;
+    }
+
+    public ThreadNames.Life life() {
+      return life;
+    }
+
+    public long runNs() {
+      return runNs;
+    }
+
+    public long waitNs() {
+      return waitNs;
+    }
+  }
+
+  private static final class Cpu {
+    final List<Account> waiting = new ArrayList<>();
+    @Nullable Account running;
+    long sinceNs;
+  }
+
+  private record Gap(long fromNs, long toNs) {}
+
+  private final ThreadNames threads;
+  private final List<Account> accounts = new ArrayList<>();
+  private final Int2ObjectHashMap<Account> byTid = new Int2ObjectHashMap<>();
+  private final List<Cpu> cpus = new ArrayList<>();
+  private final Deque<Gap> gaps;
+  private final long in;
+  private final long preempted;
+  private final long woken;
+
+  Schedule(Evidence evidence) {
+    threads = evidence.threads();
+    Dictionary names = evidence.run().names();
+    in = names.code(Switches.IN);
+    preempted = names.code(Switches.PREEMPTED);
+    woken = names.code(Switches.WOKEN);
+    long endNs = evidence.info().number(Runs.DURATION_NS, 0);
+    gaps =
+        evidence.incidents(Incidents.LOST).stream()
+            .filter(
+                loss ->
+                    Set.of(Switches.TABLE.name(), Incidents.RING)
+                        .contains(loss.text(Incidents.SOURCE, "")))
+            .map(
+                loss ->
+                    new Gap(
+                        loss.number(Incidents.TIME_NS, 0),
+                        loss.number(Incidents.TIME_NS, 0) + loss.number(Incidents.DURATION_NS, 0)))
+            .sorted(Comparator.comparingLong(Gap::fromNs))
+            .collect(Collectors.toCollection(ArrayDeque::new));
+    evidence
+        .run()
+        .scan(
+            Switches.TABLE,
+            List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND),
+            this::replay);
+    if (!inGap(endNs)) {
+      cpus.forEach(cpu -> settle(cpu, cpu.running, endNs));
+    }
+  }
+
+  private void replay(Batch batch) {
+    long[] times = batch.values(Switches.TIME_NS);
+    long[] cpuNumbers = batch.values(Switches.CPU);
+    long[] pids = batch.values(Switches.PID);
+    long[] tids = batch.values(Switches.TID);
+    long[] kinds = batch.values(Switches.KIND);
+    for (int i = 0; i < batch.rows(); i++) {
+      if (tids[i] != Cells.NULL
+          && cpuNumbers[i] >= 0
+          && cpuNumbers[i] < MOST_CPUS
+          && !inGap(times[i])) {
+        while (cpus.size() <= cpuNumbers[i]) {
+          cpus.add(new Cpu());
+        }
+        step(
+            account((int) pids[i], (int) tids[i], times[i]),
+            cpus.get((int) cpuNumbers[i]),
+            kinds[i],
+            times[i]);
+      }
+    }
+  }
+
+  /// On reaching a gap, closes the books at its start and forgets who was where.
+  private boolean inGap(long timeNs) {
+    while (!gaps.isEmpty() && gaps.getFirst().fromNs < timeNs) {
+      Gap gap = gaps.getFirst();
+      for (Cpu cpu : cpus) {
+        settle(cpu, cpu.running, gap.fromNs);
+        cpu.waiting.forEach(account -> account.queuedOn = null);
+        cpu.waiting.clear();
+        vacate(cpu);
+      }
+      if (timeNs <= gap.toNs) {
+        return true;
+      }
+      gaps.removeFirst();
+      cpus.forEach(cpu -> cpu.sinceNs = Math.max(cpu.sinceNs, gap.toNs));
+    }
+    return false;
+  }
+
+  private Account account(int pid, int tid, long timeNs) {
+    Account account = byTid.get(tid);
+    if (account == null || timeNs >= account.life.nextStartNs()) {
+      account = new Account(threads.at(pid, tid, timeNs), accounts.size());
+      accounts.add(account);
+      byTid.put(tid, account);
+    }
+    return account;
+  }
+
+  private void step(Account thread, Cpu cpu, long kind, long timeNs) {
+    if (kind == woken) {
+      if (thread.queuedOn == null && thread.runningOn == null) {
+        settle(cpu, cpu.running, timeNs);
+        enqueue(thread, cpu);
+      }
+      return;
+    }
+    // A thread whose first record is its leaving was on the CPU when the recording began.
+    boolean firstSeenLeaving =
+        kind != in && cpu.running == null && thread.runNs == 0 && thread.queuedOn == null;
+    settle(cpu, firstSeenLeaving ? thread : cpu.running, timeNs);
+    if (thread.queuedOn instanceof Cpu queue) {
+      settle(queue, queue.running, timeNs);
+      queue.waiting.remove(thread);
+      thread.queuedOn = null;
+    }
+    if (thread.runningOn instanceof Cpu previous) {
+      vacate(previous);
+    }
+    vacate(cpu);
+    if (kind == in) {
+      cpu.running = thread;
+      thread.runningOn = cpu;
+    } else if (kind == preempted) {
+      enqueue(thread, cpu);
+    }
+  }
+
+  private static void enqueue(Account thread, Cpu cpu) {
+    cpu.waiting.add(thread);
+    thread.queuedOn = cpu;
+  }
+
+  private static void vacate(Cpu cpu) {
+    if (cpu.running != null) {
+      cpu.running.runningOn = null;
+    }
+    cpu.running = null;
+  }
+
+  /// Books the CPU's time up to `timeNs` to `holder`, and to each waiter as a wait behind it.
+  private static void settle(Cpu cpu, @Nullable Account holder, long timeNs) {
+    long elapsedNs = timeNs - cpu.sinceNs;
+    if (elapsedNs <= 0) {
+      return;
+    }
+    cpu.sinceNs = timeNs;
+    if (holder != null) {
+      holder.runNs += elapsedNs;
+    }
+    for (int i = 0; i < cpu.waiting.size(); i++) {
+      Account waiter = cpu.waiting.get(i);
+      waiter.waitNs += elapsedNs;
+      if (holder != null) {
+        waiter.behind.put(holder.index, waiter.behind.get(holder.index) + elapsedNs);
+      }
+    }
+  }
+
+  public List<Account> accounts() {
+    return accounts;
+  }
+
+  /// Passes on each recorded thread that `waiter` waited behind, and for how long.
+  public void forEachCulprit(Account waiter, BiConsumer<Account, Long> consumer) {
+    waiter.behind.forEach((index, ns) -> consumer.accept(accounts.get(index.intValue()), ns));
+  }
+
+  public long waitNs() {
+    return accounts.stream().mapToLong(Account::waitNs).sum();
+  }
+}

@@ -1,0 +1,90 @@
+package dev.perfquet.analyzer.overrun;
+
+import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.finding.Check;
+import dev.perfquet.analyzer.finding.CheckKind;
+import dev.perfquet.analyzer.finding.Finding;
+import dev.perfquet.analyzer.finding.Severity;
+import dev.perfquet.analyzer.finding.Words;
+import dev.perfquet.formats.Durations;
+import dev.perfquet.formats.store.StoredRun;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Samples;
+import dev.perfquet.formats.table.Switches;
+import dev.perfquet.formats.table.Table;
+import dev.perfquet.formats.table.Tables;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// Finds records that a full buffer dropped.
+public final class RecordsLost implements Check {
+  private static final double ERROR_SHARE = 0.5;
+
+  @Override
+  public CheckKind kind() {
+    return CheckKind.RECORDS_LOST;
+  }
+
+  @Override
+  public @Nullable String lacks(Evidence evidence) {
+    return evidence.damaged(Incidents.TABLE);
+  }
+
+  @Override
+  public void run(Evidence evidence, Consumer<Finding> findings) {
+    evidence.incidents(Incidents.LOST).stream()
+        .collect(
+            Collectors.groupingBy(
+                loss -> loss.text(Incidents.SOURCE, Incidents.RING),
+                TreeMap::new,
+                Collectors.toList()))
+        .forEach((source, losses) -> findings.accept(describe(evidence.run(), source, losses)));
+  }
+
+  private Finding describe(StoredRun run, String source, List<Row> losses) {
+    long lost = losses.stream().mapToLong(loss -> loss.number(Incidents.COUNT, 0)).sum();
+    boolean counted = losses.stream().allMatch(loss -> loss.has(Incidents.COUNT));
+    List<Table> tables =
+        source.equals(Incidents.RING)
+            ? List.of(Samples.TABLE, Switches.TABLE)
+            : Tables.ALL.stream().filter(table -> table.name().equals(source)).toList();
+    long kept = tables.stream().mapToLong(run::count).sum();
+    double share = lost / (double) Math.max(1, lost + kept);
+    long fromNs =
+        losses.stream().mapToLong(loss -> loss.number(Incidents.TIME_NS, 0)).min().orElseThrow();
+    long toNs =
+        losses.stream()
+            .mapToLong(
+                loss -> loss.number(Incidents.TIME_NS, 0) + loss.number(Incidents.DURATION_NS, 0))
+            .max()
+            .orElseThrow();
+    String amount =
+        counted
+            ? Words.count(lost, "record") + " (" + Words.percent(share) + ")"
+            : lost > 0
+                ? "More than " + Words.count(lost, "record")
+                : "An unknown number of records";
+    return finding(
+            share >= ERROR_SHARE ? Severity.ERROR : Severity.WARNING,
+            source,
+            amount
+                + (source.equals(Incidents.RING) ? "" : " of " + source)
+                + " could not be kept, between "
+                + Durations.format(fromNs)
+                + " and "
+                + Durations.format(toNs)
+                + ": "
+                + losses.getFirst().text(Incidents.DETAIL, "a buffer was full")
+                + ".",
+            "Record less, use larger rings (-m), or make sure that the recorder gets CPU time.")
+        .with("count", counted || lost > 0 ? lost : null)
+        .with("kept", kept)
+        .with("first_ns", fromNs)
+        .with("last_ns", toNs)
+        .taintingTable(source);
+  }
+}

@@ -1,0 +1,110 @@
+package dev.perfquet.cli;
+
+import dev.perfquet.formats.BadInputException;
+import dev.perfquet.formats.store.Store;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/// The `perfquet` command.
+@CommandLine.Command(
+    name = "perfquet",
+    synopsisSubcommandLabel = "COMMAND",
+    description =
+        "Records what a Linux program did into Parquet, and reports on contention, corruption and overruns.",
+    footer = "%nStart with `perfquet demo`. `perfquet COMMAND --help` describes a command.")
+public final class Main implements Callable<Integer> {
+  private static final Map<String, Supplier<Action>> COMMANDS = new LinkedHashMap<>();
+
+  static {
+    COMMANDS.put("demo", DemoCommand::new);
+    COMMANDS.put("doctor", DoctorCommand::new);
+    COMMANDS.put("record", RecordCommand::new);
+    COMMANDS.put("runs", RunsCommand::new);
+    COMMANDS.put("report", ReportCommand::new);
+    COMMANDS.put("verify", VerifyCommand::new);
+  }
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
+
+  public static void main(String[] args) {
+    // Halting skips the JVM's orderly shutdown, which has nothing to do here.
+    Runtime.getRuntime().halt(run(args));
+  }
+
+  static int run(String... args) {
+    // The options that every command has may come before its name.
+    int at = 0;
+    while (at < args.length && args[at].startsWith("-")) {
+      at += Action.VALUED_OPTIONS.contains(args[at]) ? 2 : 1;
+    }
+    Supplier<Action> named = at < args.length ? COMMANDS.get(args[at]) : null;
+    if (named == null) {
+      CommandLine root = new CommandLine(new Main());
+      root.getCommandSpec().version("perfquet " + Store.version());
+      COMMANDS.forEach((name, action) -> root.addSubcommand(name, action.get()));
+      return execute(root, args, ExitStatus.ORDINARY);
+    }
+    // Only the chosen command's options are inspected, as that is much of the start-up time.
+    Action action = named.get();
+    List<String> rest = new ArrayList<>(List.of(args));
+    rest.remove(at);
+    return execute(
+        new CommandLine(action).setCommandName("perfquet " + args[at]),
+        rest.toArray(String[]::new),
+        action.failures());
+  }
+
+  private static int execute(CommandLine command, String[] args, ExitStatus.Failures failures) {
+    command
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setOverwrittenOptionsAllowed(true)
+        .setUsageHelpWidth(100)
+        .setStopAtPositional(command.getCommand() instanceof RecordCommand);
+    try {
+      CommandLine.ParseResult parsed = command.parseArgs(args);
+      return CommandLine.printHelpIfRequested(parsed)
+          ? ExitStatus.FINE
+          : command.<Callable<Integer>>getCommand().call();
+    } catch (CommandLine.ParameterException e) {
+      Console.say(
+          e.getCause() instanceof BadInputException cause
+              ? String.valueOf(cause.getMessage())
+              : e.getMessage() + suggestion(e) + " See `" + command.getCommandName() + " --help`.");
+      return failures.badInput();
+    } catch (Throwable e) {
+      return ExitStatus.report(e, failures);
+    }
+  }
+
+  private static String suggestion(CommandLine.ParameterException e) {
+    return e instanceof CommandLine.UnmatchedArgumentException unknown
+            && !unknown.getSuggestions().isEmpty()
+        ? ". Did you mean " + unknown.getSuggestions().getFirst() + "?"
+        : ".";
+  }
+
+  @Override
+  public Integer call() {
+    throw new BadInputException(
+        "name a command: "
+            + String.join(", ", COMMANDS.keySet())
+            + ". `perfquet --help` describes them");
+  }
+}

@@ -1,0 +1,47 @@
+package dev.perfquet.cli;
+
+import dev.perfquet.formats.BadInputException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/// The options that name a new run.
+final class Naming {
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      order = 80,
+      description = "The run's name. Default: the program's.")
+  @Nullable String name;
+
+  @Option(
+      names = "--label",
+      paramLabel = "KEY=VALUE",
+      order = 81,
+      description = "A label to find the run by. Repeatable.")
+  List<String> labels = new ArrayList<>();
+
+  Map<String, String> labels() {
+    Map<String, String> parsed = new TreeMap<>();
+    for (String label : labels) {
+      String[] pair = label.split("=", 2);
+      String key = pair[0].strip();
+      if (pair.length < 2 || key.isEmpty() || key.contains(",")) {
+        throw new BadInputException(
+            "'" + label + "' is not a label: write KEY=VALUE, with no comma in KEY");
+      }
+      if (key.equals("name") || key.equals("host")) {
+        throw new BadInputException(
+            "'"
+                + key
+                + "' cannot be a label, as every run has its own. Use another key"
+                + (key.equals("name") ? ", or --name" : ""));
+      }
+      parsed.put(key, pair[1]);
+    }
+    return parsed;
+  }
+}

@@ -1,0 +1,33 @@
+package dev.perfquet.cli;
+
+import dev.perfquet.formats.symbols.Demangler;
+
+/// Runs the common commands once, so that the build can cache their classes ahead of time.
+public final class Training {
+  private Training() {}
+
+  /// Takes `record`, for the launcher's sake, then a scratch folder and a command of two words.
+  /// Where recording is not allowed, the cache just holds less.
+  public static void main(String[] args) {
+    String store = args[1];
+    Main.run(
+        "record",
+        "--store",
+        store,
+        "-g",
+        "--label",
+        "a=b",
+        "--deadline",
+        "1ms",
+        "--",
+        args[2],
+        args[3]);
+    Main.run("report", "--store", store);
+    Main.run("report", "--store", store, "--format", "json");
+    Main.run("runs", "--store", store);
+    Main.run("verify", "--store", store);
+    Main.run("record", "--help");
+    Main.run("--help");
+    Demangler.readable("_Z1fv");
+  }
+}

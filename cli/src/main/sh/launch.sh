@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Starts the JVM of the installation in $home, with the script's arguments.
+
+: "${home:?}"
+[[ $home == /* ]] || home=$PWD/$home
+# A rebuild may repoint a link while this process runs, so it is followed once, here.
+caller=$PWD
+cd -P -- "$home" && home=$PWD
+cd -- "$caller" 2>/dev/null || exit 4
+
+command=
+for argument; do
+  case $argument in
+  demo | doctor | record | runs | report | verify)
+    [[ $previous == --store ]] || {
+      command=$argument
+      break
+    }
+    ;;
+  esac
+  previous=$argument
+done
+
+options=(
+  --add-opens=java.base/java.nio=ALL-UNNAMED --enable-native-access=ALL-UNNAMED
+  --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -Xlog:all=off
+  -XX:+DisplayVMOutputToStderr "-Dperfquet.home=$home" "-DZstdNativePath=$home/native/libzstd-jni.so"
+  -Darrow.enable_unsafe_memory_access=true -Darrow.allocation.manager.type=Unsafe
+  -Djava.util.logging.config.file=/dev/null
+)
+starter=()
+case $command in
+demo | doctor | record)
+  # The command gets the environment as the caller gave it, before this shell touched it.
+  mapfile -d '' environment <"/proc/$$/environ"
+  exec {descriptor}< <(((${#environment[@]} == 0)) || printf '%s\0' "${environment[@]}")
+  export PERFQUET_ENVIRONMENT=$descriptor
+  starter=("$home/native/perfquet-starter")
+  # The optimising compiler would take more CPU from the measured program than it gives back.
+  options+=(-Xrs -XX:TieredStopAtLevel=1 -XX:CICompilerCount=1 -Xms16m -Xmn4m -Xmx1g)
+  ;;
+*) options+=(-Xms48m -Xmn32m -XX:MaxRAMPercentage=50) ;;
+esac
+[[ -f $home/classes.aot ]] && options+=("-XX:AOTCache=$home/classes.aot")
+read -r -a extra <<<"${PERFQUET_JAVA_OPTS-}"
+
+# These are meant for the measured program, not for perfquet.
+unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS CLASSPATH LD_PRELOAD LD_AUDIT LANGUAGE
+export LC_ALL=C.UTF-8 MALLOC_ARENA_MAX=2
+exec "${starter[@]}" "$home/java" "${options[@]}" "${extra[@]}" -cp "$home/lib/*" \
+  "${PERFQUET_MAIN:-dev.perfquet.cli.Main}" "$@"

@@ -1,0 +1,40 @@
+package dev.perfquet.recorder;
+
+import dev.perfquet.formats.Deadline;
+import dev.perfquet.recorder.events.Event;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/// Everything that a recording can be asked for. The fields hold the defaults.
+public final class RecordOptions {
+  public Target target = new Target.Launched();
+
+  /// The command's arguments, raw as [Starter] takes them. With another target, it only sets the
+  /// run's length.
+  public List<String> command = List.of();
+
+  public @Nullable String name;
+  public Map<String, String> labels = Map.of();
+  public List<Deadline> deadlines = List.of();
+
+  /// Lists of events to sample and count. With none, cycles or cpu-clock is sampled.
+  public List<String> sampled = List.of();
+
+  /// Lists of events to count only.
+  public List<String> counted = List.of();
+
+  public Event.@Nullable Rate rate;
+  public boolean samples = true;
+  public boolean stacks;
+  public boolean switches = true;
+  public long intervalNs = TimeUnit.SECONDS.toNanos(1);
+  public @Nullable Long durationNs;
+
+  /// Each ring's size, or 0 to let the recorder choose.
+  public int ringBytes;
+
+  public List<Path> debugFolders = List.of();
+}

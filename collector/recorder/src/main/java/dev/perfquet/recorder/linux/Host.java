@@ -1,0 +1,84 @@
+package dev.perfquet.recorder.linux;
+
+import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.BitSet;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/// Facts about this machine and this process's rights on it.
+public final class Host {
+  public static final int CAP_IPC_LOCK = 14;
+  public static final int CAP_SYS_ADMIN = 21;
+  public static final int CAP_PERFMON = 38;
+
+  private static final Path STATUS = Path.of("/proc/self/status");
+  private static final Path CPUINFO = Path.of("/proc/cpuinfo");
+
+  private Host() {}
+
+  public static BitSet onlineCpus() {
+    String online = Proc.text(Path.of("/sys/devices/system/cpu/online"));
+    if (online == null) {
+      throw new PerfquetException("cannot list the CPUs: mount sysfs on /sys");
+    }
+    return Proc.ranges(online);
+  }
+
+  public static @Nullable String bootId() {
+    return Proc.text(Path.of("/proc/sys/kernel/random/boot_id"));
+  }
+
+  /// Returns whether the process has a capability where perf looks for it: in the first user
+  /// namespace.
+  public static boolean capable(int capability) {
+    String mask = Proc.field(STATUS, "CapEff");
+    String users = Proc.text(Path.of("/proc/self/uid_map"));
+    return mask != null
+        && (Long.parseUnsignedLong(mask, 16) >>> capability & 1) != 0
+        && (users == null || users.endsWith("4294967295"));
+  }
+
+  public static boolean seccompFiltered() {
+    return "2".equals(Proc.field(STATUS, "Seccomp"));
+  }
+
+  /// Returns a soft limit by its name in /proc/self/limits, such as `open files`.
+  public static long limit(String name) {
+    String prefix = "Max " + name;
+    return Proc.lines(Path.of("/proc/self/limits")).stream()
+        .filter(line -> line.startsWith(prefix))
+        .map(line -> line.substring(prefix.length()).strip().split(" ", 2)[0])
+        .filter(value -> !value.equals("unlimited"))
+        .mapToLong(Long::parseLong)
+        .findFirst()
+        .orElse(Long.MAX_VALUE);
+  }
+
+  public static long unixNs() {
+    Instant now = Instant.now();
+    return TimeUnit.SECONDS.toNanos(now.getEpochSecond()) + now.getNano();
+  }
+
+  /// Fills in the columns of `runs` that describe the machine.
+  public static Row describe(Row run) {
+    String arch = System.getProperty("os.arch");
+    return run.set(Runs.HOST, Proc.text(Path.of("/proc/sys/kernel/hostname")))
+        .set(Runs.BOOT_ID, bootId())
+        .set(Runs.CPU_MODEL, cpuModel())
+        .set(Runs.CPUS, onlineCpus().cardinality())
+        .set(Runs.ARCH, arch.equals("amd64") ? "x86_64" : arch)
+        .set(Runs.KERNEL, System.getProperty("os.version"));
+  }
+
+  private static @Nullable String cpuModel() {
+    String name = Proc.field(CPUINFO, "model name");
+    String part = name == null ? Proc.field(CPUINFO, "CPU part") : null;
+    return part == null
+        ? name
+        : "implementer " + Proc.field(CPUINFO, "CPU implementer") + " part " + part;
+  }
+}

@@ -1,0 +1,271 @@
+package dev.perfquet.formats.parquet;
+
+import com.github.luben.zstd.Zstd;
+import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Dictionary;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import org.agrona.collections.Long2LongHashMap;
+import org.agrona.collections.LongArrayList;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.bytes.BytesUtils;
+import org.apache.parquet.bytes.HeapByteBufferAllocator;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.column.values.ValuesWriter;
+import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForInteger;
+import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForLong;
+import org.apache.parquet.column.values.plain.BooleanPlainValuesWriter;
+import org.apache.parquet.column.values.plain.PlainValuesWriter;
+import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridEncoder;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.jspecify.annotations.Nullable;
+
+/// Encodes one leaf column as pages.
+///
+/// Strings arrive as codes, so the dictionary is built here from integers. parquet-java's own
+/// column writer would hash every string again, which takes three times as long.
+final class ChunkWriter {
+  private static final int PAGE_ROWS = 1 << 16;
+  private static final int MOST_DISTINCT_NUMBERS = 1 << 16;
+  private static final int ZSTD_LEVEL = 3;
+  private static final int FIRST_SLAB = 1 << 10;
+  private static final int LARGEST_SLAB = 1 << 20;
+  private static final HeapByteBufferAllocator HEAP = HeapByteBufferAllocator.getInstance();
+
+  private final ParquetFileWriter file;
+  private final ColumnDescriptor leaf;
+  private final PrimitiveTypeName type;
+  private final int rows;
+  private final long[] values;
+  private final int[] starts;
+  private final Dictionary names;
+  private final Statistics<?> bounds;
+  private final LongArrayList distinct = new LongArrayList(16, Cells.NULL);
+
+  ChunkWriter(
+      ParquetFileWriter file, ColumnDescriptor leaf, int rows, Cells cells, Dictionary names) {
+    this.file = file;
+    this.leaf = leaf;
+    this.type = leaf.getPrimitiveType().getPrimitiveTypeName();
+    this.rows = rows;
+    this.values = cells.values;
+    this.starts = cells.starts;
+    this.names = names;
+    this.bounds = Statistics.createStats(leaf.getPrimitiveType());
+  }
+
+  void write() throws IOException {
+    int levels = 0;
+    for (int row = 0; row < rows; row += PAGE_ROWS) {
+      levels += levelCount(row, Math.min(rows, row + PAGE_ROWS));
+    }
+    file.startColumn(leaf, levels, CompressionCodecName.ZSTD);
+    int[] codes = dictionaryCodes();
+    if (codes != null) {
+      ValuesWriter entries = new PlainValuesWriter(FIRST_SLAB, LARGEST_SLAB, HEAP);
+      for (int i = 0; i < distinct.size(); i++) {
+        put(entries, bounds, distinct.getLong(i));
+      }
+      byte[] page = flatten(entries.getBytes());
+      file.writeDictionaryPage(
+          new DictionaryPage(compress(page), page.length, distinct.size(), Encoding.PLAIN));
+    }
+    for (int row = 0; row < rows; row += PAGE_ROWS) {
+      writePage(row, Math.min(rows, row + PAGE_ROWS), codes);
+    }
+    file.endColumn();
+  }
+
+  private boolean repeated() {
+    return starts.length > 0;
+  }
+
+  private int firstValue(int row) {
+    return repeated() ? starts[row] : row;
+  }
+
+  private int levelCount(int fromRow, int toRow) {
+    int count = firstValue(toRow) - firstValue(fromRow);
+    for (int row = fromRow; repeated() && row < toRow; row++) {
+      count += starts[row] == starts[row + 1] ? 1 : 0;
+    }
+    return count;
+  }
+
+  /// Returns each value's place in [#distinct], or null where a dictionary would not pay.
+  private int @Nullable [] dictionaryCodes() {
+    if (type == PrimitiveTypeName.BOOLEAN || type == PrimitiveTypeName.DOUBLE) {
+      return null;
+    }
+    int count = firstValue(rows);
+    int limit =
+        type == PrimitiveTypeName.BINARY
+            ? Integer.MAX_VALUE
+            : Math.min(MOST_DISTINCT_NUMBERS, count / 2);
+    Long2LongHashMap places = new Long2LongHashMap(-1);
+    int[] codes = new int[count];
+    long previous = Cells.NULL;
+    int place = 0;
+    for (int i = 0; i < count; i++) {
+      if (values[i] != previous && values[i] != Cells.NULL) {
+        previous = values[i];
+        place = (int) places.get(previous);
+        if (place < 0) {
+          place = distinct.size();
+          if (place == limit) {
+            return null;
+          }
+          places.put(previous, place);
+          distinct.addLong(previous);
+        }
+      }
+      codes[i] = place;
+    }
+    return distinct.isEmpty() ? null : codes;
+  }
+
+  private void writePage(int fromRow, int toRow, int @Nullable [] codes) throws IOException {
+    int from = firstValue(fromRow);
+    int to = firstValue(toRow);
+    int present = 0;
+    for (int i = from; i < to; i++) {
+      present += values[i] == Cells.NULL ? 0 : 1;
+    }
+    // With a dictionary, the whole chunk's bounds stand for each page's.
+    Statistics<?> statistics =
+        codes != null && present > 0
+            ? bounds.copy()
+            : Statistics.createStats(leaf.getPrimitiveType());
+    int levelCount = levelCount(fromRow, toRow);
+    statistics.incrementNumNulls(levelCount - present);
+    BytesInput data;
+    Encoding encoding;
+    if (codes != null) {
+      data = encodeCodes(codes, from, to);
+      encoding = Encoding.RLE_DICTIONARY;
+    } else {
+      ValuesWriter writer = valuesWriter(present);
+      for (int i = from; i < to; i++) {
+        if (values[i] != Cells.NULL) {
+          put(writer, statistics, values[i]);
+        }
+      }
+      data = writer.getBytes();
+      encoding = writer.getEncoding();
+    }
+    byte[] page = flatten(BytesInput.concat(levels(fromRow, toRow, present), data));
+    file.writeDataPage(
+        levelCount,
+        page.length,
+        compress(page),
+        statistics,
+        toRow - fromRow,
+        Encoding.RLE,
+        Encoding.RLE,
+        encoding);
+  }
+
+  private BytesInput encodeCodes(int[] codes, int from, int to) throws IOException {
+    int width = Math.max(1, BytesUtils.getWidthFromMaxInt(distinct.size() - 1));
+    // zstd models whole bytes, so it shrinks skewed codes far more if each starts on a byte.
+    if (width > 2) {
+      width = (width + 7) & ~7;
+    }
+    RunLengthBitPackingHybridEncoder encoder = runs(width);
+    for (int i = from; i < to; i++) {
+      if (values[i] != Cells.NULL) {
+        encoder.writeInt(codes[i]);
+      }
+    }
+    return BytesInput.concat(BytesInput.from(new byte[] {(byte) width}), encoder.toBytes());
+  }
+
+  private ValuesWriter valuesWriter(int present) {
+    return switch (type) {
+      case BOOLEAN -> new BooleanPlainValuesWriter();
+      case PrimitiveTypeName t when present > 0 && t == PrimitiveTypeName.INT32 ->
+          new DeltaBinaryPackingValuesWriterForInteger(FIRST_SLAB, LARGEST_SLAB, HEAP);
+      case PrimitiveTypeName t when present > 0 && t == PrimitiveTypeName.INT64 ->
+          new DeltaBinaryPackingValuesWriterForLong(FIRST_SLAB, LARGEST_SLAB, HEAP);
+      default -> new PlainValuesWriter(FIRST_SLAB, LARGEST_SLAB, HEAP);
+    };
+  }
+
+  private void put(ValuesWriter writer, Statistics<?> statistics, long cell) {
+    switch (type) {
+      case INT64 -> {
+        writer.writeLong(cell);
+        statistics.updateStats(cell);
+      }
+      case INT32 -> {
+        writer.writeInteger((int) cell);
+        statistics.updateStats((int) cell);
+      }
+      case BOOLEAN -> {
+        writer.writeBoolean(cell != 0);
+        statistics.updateStats(cell != 0);
+      }
+      case DOUBLE -> {
+        writer.writeDouble(Double.longBitsToDouble(cell));
+        statistics.updateStats(Double.longBitsToDouble(cell));
+      }
+      default -> {
+        Binary text = Binary.fromString(names.text(cell));
+        writer.writeBytes(text);
+        statistics.updateStats(text);
+      }
+    }
+  }
+
+  /// Encodes which rows are null, or for a repeated column where each row starts and which are
+  /// empty.
+  private BytesInput levels(int fromRow, int toRow, int present) throws IOException {
+    RunLengthBitPackingHybridEncoder defined = runs(1);
+    if (!repeated()) {
+      if (present == 0 || present == toRow - fromRow) {
+        // The usual case is one run: its length, doubled, and then its value.
+        return sized(
+            BytesInput.concat(
+                BytesInput.fromUnsignedVarInt((toRow - fromRow) << 1),
+                BytesInput.from(new byte[] {(byte) Math.min(1, present)})));
+      }
+      for (int row = fromRow; row < toRow; row++) {
+        defined.writeInt(values[row] == Cells.NULL ? 0 : 1);
+      }
+      return sized(defined.toBytes());
+    }
+    RunLengthBitPackingHybridEncoder continued = runs(1);
+    for (int row = fromRow; row < toRow; row++) {
+      int length = starts[row + 1] - starts[row];
+      for (int i = 0; i < Math.max(1, length); i++) {
+        continued.writeInt(Math.min(1, i));
+        defined.writeInt(Math.min(1, length));
+      }
+    }
+    return BytesInput.concat(sized(continued.toBytes()), sized(defined.toBytes()));
+  }
+
+  private static RunLengthBitPackingHybridEncoder runs(int width) {
+    return new RunLengthBitPackingHybridEncoder(width, FIRST_SLAB, LARGEST_SLAB, HEAP);
+  }
+
+  private static BytesInput sized(BytesInput bytes) {
+    return BytesInput.concat(BytesInput.fromInt((int) bytes.size()), bytes);
+  }
+
+  private static byte[] flatten(BytesInput bytes) throws IOException {
+    ByteArrayOutputStream out = new ByteArrayOutputStream((int) bytes.size());
+    bytes.writeAllTo(out);
+    return out.toByteArray();
+  }
+
+  private static BytesInput compress(byte[] page) {
+    return BytesInput.from(Zstd.compress(page, ZSTD_LEVEL));
+  }
+}

@@ -1,0 +1,103 @@
+package dev.perfquet.formats.perf;
+
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_ADDR;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_CPU;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_ID;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_IDENTIFIER;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_IP;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_PERIOD;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_READ;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_STREAM_ID;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_TID;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_TIME;
+
+import dev.perfquet.formats.journal.Name;
+import java.util.Arrays;
+
+/// Where the fields are in one event's records. A place is -1 if the event lacks that field.
+public final class EventFormat {
+  private static final long[] SAMPLE_ORDER = {
+    SAMPLE_IDENTIFIER,
+    SAMPLE_IP,
+    SAMPLE_TID,
+    SAMPLE_TIME,
+    SAMPLE_ADDR,
+    SAMPLE_ID,
+    SAMPLE_STREAM_ID,
+    SAMPLE_CPU,
+    SAMPLE_PERIOD,
+    SAMPLE_READ
+  };
+  private static final long[] TRAILER_FROM_END = {
+    SAMPLE_IDENTIFIER, SAMPLE_CPU, SAMPLE_STREAM_ID, SAMPLE_ID, SAMPLE_TIME, SAMPLE_TID
+  };
+
+  /// The places of the fields that every kind of record can have.
+  record Places(int id, int tid, int time, int cpu) {}
+
+  final Name name;
+  final long sampleType;
+  final long readFormat;
+
+  /// What a sample stands for if it does not say, or [Cells#NULL].
+  final long period;
+
+  final int maxStack;
+
+  /// In a sample, counted from the record's start.
+  final Places sample;
+
+  /// In any other record, counted back from its end.
+  final Places trailer;
+
+  final int trailerBytes;
+  final int ipAt;
+  final int periodAt;
+
+  /// Where the fields of varying size begin.
+  final int variableAt;
+
+  /// Describes an event by the fields of its `perf_event_attr`.
+  public EventFormat(
+      String name,
+      long sampleType,
+      long readFormat,
+      boolean sampleIdAll,
+      long period,
+      int maxStack) {
+    this.name = Name.of(name);
+    this.sampleType = sampleType;
+    this.readFormat = readFormat;
+    this.period = period;
+    this.maxStack = maxStack;
+    sample = places(SAMPLE_ORDER, sampleType);
+    trailer = places(TRAILER_FROM_END, sampleIdAll ? sampleType : 0);
+    trailerBytes =
+        sampleIdAll ? 8 * Long.bitCount(sampleType & Arrays.stream(TRAILER_FROM_END).sum()) : 0;
+    ipAt = place(SAMPLE_ORDER, sampleType, SAMPLE_IP);
+    periodAt = place(SAMPLE_ORDER, sampleType, SAMPLE_PERIOD);
+    variableAt = place(SAMPLE_ORDER, sampleType | SAMPLE_READ, SAMPLE_READ);
+  }
+
+  private static Places places(long[] order, long present) {
+    long id = (present & SAMPLE_IDENTIFIER) != 0 ? SAMPLE_IDENTIFIER : SAMPLE_ID;
+    return new Places(
+        place(order, present, id),
+        place(order, present, SAMPLE_TID),
+        place(order, present, SAMPLE_TIME),
+        place(order, present, SAMPLE_CPU));
+  }
+
+  /// Every field here is eight bytes, as is the header, so one sum serves both directions.
+  private static int place(long[] order, long present, long field) {
+    int at = 8;
+    for (int i = 0; order[i] != field; i++) {
+      at += (present & order[i]) != 0 ? 8 : 0;
+    }
+    return (present & field) != 0 ? at : -1;
+  }
+
+  public String name() {
+    return name.text();
+  }
+}

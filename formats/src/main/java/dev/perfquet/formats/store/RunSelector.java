@@ -1,0 +1,103 @@
+package dev.perfquet.formats.store;
+
+import dev.perfquet.formats.BadInputException;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Picks runs as the command line names them.
+///
+/// @param selectors each a run id or its prefix, `KEY=VALUE` conditions joined by commas, or a
+///   store's path
+/// @param sinceNs keeps runs that started no longer ago than this
+/// @param last keeps this many of the newest
+public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nullable Integer last) {
+  /// A chosen run, to be opened when it is needed.
+  public record Choice(Store store, String runId) {
+    public StoredRun open() {
+      return store.run(runId);
+    }
+  }
+
+  /// Returns whether nothing narrows the choice.
+  public boolean isEmpty() {
+    return selectors.isEmpty() && sinceNs == null && last == null;
+  }
+
+  /// Returns the chosen runs, oldest first. With no selector, it chooses among all in
+  /// `defaultStore`.
+  public List<Choice> select(Path defaultStore) {
+    Map<String, Choice> chosen = new TreeMap<>();
+    for (String selector : selectors) {
+      List<Choice> found = matches(selector, defaultStore);
+      if (found.isEmpty()) {
+        throw new BadInputException(
+            "no run matches '"
+                + selector
+                + "': give a run id, KEY=VALUE or a store's path; `perfquet runs` lists the runs");
+      }
+      found.forEach(choice -> chosen.put(choice.runId, choice));
+    }
+    List<Choice> runs = selectors.isEmpty() ? all(defaultStore) : List.copyOf(chosen.values());
+    if (sinceNs != null) {
+      long earliestNs = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - sinceNs;
+      runs = where(runs, run -> run.number(Runs.START_UNIX_NS, Long.MAX_VALUE) >= earliestNs);
+    }
+    return last == null ? runs : runs.subList(Math.max(0, runs.size() - last), runs.size());
+  }
+
+  private static List<Choice> matches(String selector, Path defaultStore) {
+    if (!selector.isEmpty()
+        && (Store.exists(Path.of(selector))
+            || (selector.contains("/") && !selector.contains("=")))) {
+      return all(Path.of(selector));
+    }
+    List<Choice> all = all(defaultStore);
+    if (!selector.contains("=")) {
+      return all.stream()
+          .filter(choice -> !selector.isEmpty() && choice.runId.startsWith(selector))
+          .toList();
+    }
+    // A comma starts a new condition only before KEY=, so a value may hold commas.
+    List<String[]> conditions =
+        Stream.of(selector.split(",(?=[^,=]+=)", -1))
+            .map(condition -> condition.split("=", 2))
+            .toList();
+    return where(
+        all,
+        run ->
+            conditions.stream()
+                .allMatch(pair -> pair.length == 2 && pair[1].equals(value(run, pair[0].strip()))));
+  }
+
+  private static @Nullable String value(Row run, String key) {
+    return switch (key) {
+      case "name" -> run.text(Runs.NAME);
+      case "host" -> run.text(Runs.HOST);
+      default -> run.map(Runs.LABELS).get(key);
+    };
+  }
+
+  private static List<Choice> all(Path root) {
+    Store store = Store.open(root);
+    return store.runIds().stream().map(id -> new Choice(store, id)).toList();
+  }
+
+  private static List<Choice> where(List<Choice> runs, Predicate<Row> test) {
+    return runs.stream()
+        .filter(
+            choice -> {
+              try (StoredRun run = choice.open()) {
+                return test.test(run.info());
+              }
+            })
+        .toList();
+  }
+}

@@ -1,0 +1,194 @@
+package dev.perfquet.formats.store;
+
+import dev.perfquet.formats.BadInputException;
+import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.table.Runs;
+import dev.perfquet.formats.table.Table;
+import dev.perfquet.formats.table.Tables;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/// A folder of runs, shared by any number of recorders and readers.
+public final class Store {
+  private final Layout layout;
+
+  private Store(Path root) {
+    layout = new Layout(root);
+  }
+
+  /// Opens a store for writing. A new one is private to its owner.
+  public static Store create(Path root) {
+    Store store = new Store(root);
+    try {
+      Path parent = root.toAbsolutePath().getParent();
+      if (parent != null && !Files.isDirectory(parent)) {
+        Files.createDirectories(parent);
+      }
+      if (!Files.isDirectory(root)) {
+        Files.createDirectories(
+            root,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      }
+    } catch (IOException e) {
+      throw writeFailure(store.layout, e);
+    }
+    return store;
+  }
+
+  /// Opens a store that exists, and finishes the runs of dead recorders.
+  public static Store open(Path root) {
+    if (Files.isDirectory(root) && !Files.isReadable(root)) {
+      throw new BadInputException(
+          "cannot read the store "
+              + root
+              + ": permission denied (a store is private to the user who made it)");
+    }
+    if (!exists(root)) {
+      throw new BadInputException(
+          "there is no store at " + root + ": record a run first, or name a store with --store");
+    }
+    Store store = new Store(root);
+    store.recover();
+    return store;
+  }
+
+  /// Returns whether a folder looks like a store.
+  public static boolean exists(Path root) {
+    return Stream.of(Layout.MANIFESTS, Layout.WORK, Runs.TABLE.name())
+        .anyMatch(name -> Files.isDirectory(root.resolve(name)));
+  }
+
+  /// Returns the version of this perfquet.
+  public static String version() {
+    return Objects.requireNonNullElse(
+        Store.class.getPackage().getImplementationVersion(), "unreleased");
+  }
+
+  static PerfquetException writeFailure(Layout layout, IOException e) {
+    return new PerfquetException(
+        "cannot write to the store "
+            + layout.root()
+            + ": "
+            + PerfquetException.explain(e)
+            + ". Earlier runs are unharmed; make room there or choose another --store");
+  }
+
+  public Path root() {
+    return layout.root();
+  }
+
+  public RunWriter newRun() {
+    try {
+      return new RunWriter(layout);
+    } catch (IOException e) {
+      throw writeFailure(layout, e);
+    }
+  }
+
+  /// Finishes every run whose recorder died on this host.
+  public void recover() {
+    for (String runId : idsIn(Layout.WORK)) {
+      try (RunLock lock = RunLock.inherit(layout.work(runId))) {
+        if (lock != null) {
+          new Sealer(layout, runId).finish(Map.of());
+        }
+      } catch (IOException e) {
+        // The store is read-only, full or damaged. The run is read from its journal instead.
+
+      }
+    }
+  }
+
+  /// Returns the ids of all runs, oldest first. A run that lost its manifest is among them.
+  public List<String> runIds() {
+    // A finishing run leaves _work only after it has a manifest, so this order misses none.
+    Set<String> ids = new TreeSet<>();
+    idsIn(Layout.WORK).stream()
+        .filter(id -> Files.exists(layout.work(id).header()))
+        .forEach(ids::add);
+    ids.addAll(idsIn(Layout.MANIFESTS));
+    try {
+      ids.addAll(ids(layout.files(Runs.TABLE)));
+    } catch (IOException e) {
+      throw readFailure(e);
+    }
+    return List.copyOf(ids);
+  }
+
+  private List<String> idsIn(String folder) {
+    try {
+      return ids(Layout.list(layout.root().resolve(folder)));
+    } catch (IOException e) {
+      throw readFailure(e);
+    }
+  }
+
+  private static List<String> ids(List<Path> files) {
+    return files.stream()
+        .<String>mapMulti(
+            (file, ids) -> {
+              if (RunIds.in(file) instanceof String id) {
+                ids.accept(id);
+              }
+            })
+        .toList();
+  }
+
+  private PerfquetException readFailure(IOException e) {
+    return new PerfquetException("cannot read the store " + layout.root(), e);
+  }
+
+  /// Returns a run as it stands now.
+  public StoredRun run(String runId) {
+    return StoredRun.open(layout, runId);
+  }
+
+  /// What [#verify] found.
+  public record Verification(int runs, int files, long rows, List<Damage> damage) {}
+
+  /// Checks every byte of every file, and that the tables hold no file that no run lists.
+  public Verification verify() {
+    try {
+      // Listed first, so that a file sealed meanwhile is not taken for a stray.
+      Map<Path, Table> unlisted = new TreeMap<>();
+      for (Table table : Tables.ALL) {
+        layout.files(table).forEach(file -> unlisted.put(file, table));
+      }
+      List<Damage> damage = new ArrayList<>();
+      List<String> ids = runIds();
+      int files = 0;
+      long rows = 0;
+      for (String id : ids) {
+        try (StoredRun run = run(id)) {
+          damage.addAll(run.damage());
+          files += run.paths().size();
+          rows += Tables.ALL.stream().mapToLong(run::count).sum();
+          run.paths().forEach(unlisted::remove);
+        }
+      }
+      for (Map.Entry<Path, Table> stray : unlisted.entrySet()) {
+        Path file = stray.getKey();
+        if (!EmptyFiles.is(file) || !EmptyFiles.intact(file)) {
+          damage.add(
+              new Damage(
+                  stray.getValue().name(),
+                  layout.relative(file),
+                  EmptyFiles.is(file) ? "its checksum is wrong" : "no intact manifest lists it"));
+        }
+      }
+      return new Verification(ids.size(), files, rows, damage);
+    } catch (IOException e) {
+      throw readFailure(e);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package dev.perfquet.formats.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.zip.CRC32C;
+
+/// A Parquet file of a run, as its manifest lists it.
+public record StoredFile(String table, int segment, long rows, long bytes, int crc32c) {
+  static int crc(byte[] content) {
+    CRC32C crc = new CRC32C();
+    crc.update(content);
+    return (int) crc.getValue();
+  }
+
+  /// Returns the file's content.
+  ///
+  /// @throws IOException if any byte differs from what was written
+  byte[] read(Path path) throws IOException {
+    long size = Files.size(path);
+    if (size != bytes) {
+      throw new IOException("it has " + size + " bytes and should have " + bytes);
+    }
+    byte[] content = Files.readAllBytes(path);
+    if (crc(content) != crc32c) {
+      throw new IOException("its checksum is wrong");
+    }
+    return content;
+  }
+}

@@ -1,0 +1,172 @@
+package dev.perfquet.formats.symbols;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import dev.perfquet.formats.journal.Name;
+import dev.perfquet.formats.store.RunWriter;
+import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Modules;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Resolves addresses, and writes a `modules` row for each binary that one falls in.
+///
+/// A look-up leaves its answer in this object, so that it allocates nothing.
+public final class Symbolizer implements AutoCloseable {
+  static final String KERNEL = "[kernel]";
+  private static final Symbol UNKNOWN = Symbol.unnamed("[unknown]");
+  private static final Symbol UNNAMED_KERNEL = Symbol.unnamed(KERNEL);
+
+  /// How far this host's files may be believed.
+  public enum Origin {
+    /// A command launched here. Its JIT names may come as late as its exit.
+    LAUNCHED,
+    /// Processes that are running here.
+    LIVE,
+    /// A recording from any host and time. Only a build id ties a file to it.
+    IMPORTED
+  }
+
+  private final RunWriter run;
+  private final Origin origin;
+  private final Binaries binaries;
+  private final Set<List<String>> listed = new HashSet<>();
+  private final Name jitModule = Name.of(JitMap.MODULE);
+  private final Name kernelModule = Name.of(KERNEL);
+  private @Nullable KernelSymbols kernel;
+  private boolean kernelListed;
+  private Symbol symbol = UNKNOWN;
+  private @Nullable Name module;
+  private long offset;
+  private boolean startsThreads;
+
+  /// Looks for debug files in `debugFolders`, and then where distributions and perf keep them.
+  public Symbolizer(RunWriter run, Origin origin, List<Path> debugFolders) {
+    this.run = run;
+    this.origin = origin;
+    Stream<Path> usual =
+        Stream.of(Path.of("/usr/lib/debug"), Path.of(System.getProperty("user.home"), ".debug"));
+    this.binaries =
+        new Binaries(
+            Stream.concat(debugFolders.stream(), usual).toList(), origin != Origin.IMPORTED);
+  }
+
+  /// Reads the kernel's symbols now, so that it need not happen while the program runs. Any thread
+  /// may call it.
+  public static KernelSymbols loadKernel() {
+    return RunningKernel.SYMBOLS;
+  }
+
+  private static final class RunningKernel {
+    static final KernelSymbols SYMBOLS = KernelSymbols.read(Path.of("/proc/kallsyms"));
+  }
+
+  private KernelSymbols kernel() {
+    if (kernel == null) {
+      kernel = origin == Origin.IMPORTED ? KernelSymbols.NONE : loadKernel();
+    }
+    return kernel;
+  }
+
+  private static @Nullable String kernelBuildId() {
+    try {
+      return ElfFile.buildIdIn(
+          ByteBuffer.wrap(Files.readAllBytes(Path.of("/sys/kernel/notes"))).order(LITTLE_ENDIAN));
+    } catch (IOException e) {
+      return null;
+    }
+  }
+
+  /// Looks up an address in the kernel.
+  public void findKernel(long address) {
+    Symbol found = kernel().find(address);
+    startsThreads = false;
+    if (found == null) {
+      answer(UNNAMED_KERNEL, kernelModule, Cells.NULL);
+    } else {
+      KernelSymbols.Part part = kernel().part(address);
+      answer(found, part.module(), address - part.start());
+    }
+    if (!kernelListed) {
+      kernelListed = true;
+      list(kernelModule, origin == Origin.IMPORTED ? null : kernelBuildId());
+    }
+  }
+
+  /// Looks up an address in a process, and returns whether any code is mapped there.
+  public boolean find(@Nullable AddressSpace process, long address) {
+    AddressSpace.Area area = process == null ? null : process.find(address);
+    startsThreads = false;
+    if (process == null || area == null) {
+      answer(UNKNOWN, null, Cells.NULL);
+      return false;
+    }
+    Binary binary = area.binary;
+    if (binary == null && area.mapping.anonymous()) {
+      if (process.jit == null && origin != Origin.IMPORTED) {
+        process.jit = new JitMap(process, origin == Origin.LAUNCHED ? run : null);
+      }
+      answer(process.jit == null ? JitMap.UNNAMED : process.jit.find(address), jitModule, address);
+      return true;
+    }
+    if (binary == null || binary.closed()) {
+      binary = binaries.get(process.pid, area.mapping);
+      area.binary = binary;
+      list(binary.module, binary.buildId);
+    }
+    long inFile = address - area.mapping.start() + area.mapping.offset();
+    answer(binary.find(inFile), binary.module, inFile);
+    startsThreads = binary.startsThreads;
+    return true;
+  }
+
+  private void answer(Symbol found, @Nullable Name foundModule, long foundOffset) {
+    symbol = found;
+    module = foundModule;
+    offset = foundOffset;
+  }
+
+  private void list(Name name, @Nullable String buildId) {
+    if (listed.add(List.of(name.text(), String.valueOf(buildId)))) {
+      run.table(Modules.TABLE).row().set(Modules.MODULE, name).setText(Modules.BUILD_ID, buildId);
+    }
+  }
+
+  public Symbol symbol() {
+    return symbol;
+  }
+
+  public @Nullable Name module() {
+    return module;
+  }
+
+  /// Returns the address's offset in its module, or [Cells#NULL].
+  public long offset() {
+    return offset;
+  }
+
+  /// Returns whether the address is in libc or the loader and has no name, as where a stripped libc
+  /// starts a thread.
+  public boolean inUnnamedRuntime() {
+    return startsThreads && symbol.name() == null;
+  }
+
+  /// Notes that a process has ended or called exec.
+  public void release(AddressSpace process) {
+    if (process.jit != null) {
+      process.jit.finish();
+    }
+  }
+
+  @Override
+  public void close() {
+    binaries.close();
+  }
+}

@@ -1,0 +1,51 @@
+package dev.perfquet.formats.table;
+
+/// The `incidents` table.
+public final class Incidents {
+  public static final Table TABLE = new Table("incidents", "something lost, refused or done");
+  public static final Column TIME_NS = TABLE.addOrder("time_ns", "when it began");
+  public static final Column DURATION_NS =
+      TABLE.add("duration_ns", Type.LONG, "how long it lasted; null for a moment, or if unknown");
+  public static final Column CPU = TABLE.add("cpu", Type.INT, "null unless it concerns one CPU");
+  public static final Column PID =
+      TABLE.add("pid", Type.INT, "null unless it concerns one process");
+  public static final Column SOURCE =
+      TABLE.add(
+          "source",
+          Type.TEXT,
+          "the table that it affects, `ring` for any record of a perf ring, or `recorder`");
+  public static final Column KIND =
+      TABLE.add(
+          "kind",
+          Type.TEXT,
+          "`lost`, `throttled`, `no-pmu`, `user-only`, `calibration-failed`, `threads-missed` or `stopped`");
+  public static final Column SUBJECT =
+      TABLE.add("subject", Type.TEXT, "the event or other thing concerned, if there is one");
+  public static final Column COUNT =
+      TABLE.add("count", Type.LONG, "how many; null if unknown or meaningless");
+  public static final Column DETAIL = TABLE.add("detail", Type.TEXT, "in words");
+
+  /// The source of a loss that may have hit samples and switches alike.
+  public static final String RING = "ring";
+
+  public static final String RECORDER = "recorder";
+
+  public static final String LOST = "lost";
+  public static final String THROTTLED = "throttled";
+  public static final String NO_PMU = "no-pmu";
+  public static final String USER_ONLY = "user-only";
+  public static final String CALIBRATION_FAILED = "calibration-failed";
+  public static final String THREADS_MISSED = "threads-missed";
+  public static final String STOPPED = "stopped";
+
+  private Incidents() {}
+
+  /// Starts a row with the columns that every incident has.
+  public static Row row(long timeNs, String source, String kind, String detail) {
+    return new Row(TABLE)
+        .set(TIME_NS, timeNs)
+        .set(SOURCE, source)
+        .set(KIND, kind)
+        .set(DETAIL, detail);
+  }
+}

@@ -1,0 +1,19 @@
+package dev.perfquet.formats.table;
+
+import java.util.List;
+
+/// The register of tables. Once released, a table's columns are frozen: new data gets a new table.
+public final class Tables {
+  public static final List<Table> ALL =
+      List.of(
+          Runs.TABLE,
+          Samples.TABLE,
+          Stacks.TABLE,
+          Modules.TABLE,
+          Counters.TABLE,
+          Switches.TABLE,
+          Threads.TABLE,
+          Incidents.TABLE);
+
+  private Tables() {}
+}
