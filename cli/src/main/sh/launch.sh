@@ -8,16 +8,13 @@ caller=$PWD
 cd -P -- "$home" && home=$PWD
 cd -- "$caller" 2>/dev/null || exit 4
 
-command=
+# The command is the first argument that is neither an option nor an option's value.
+command='' previous=''
 for argument; do
-  case $argument in
-  demo | doctor | record | runs | report | verify)
-    [[ $previous == --store ]] || {
-      command=$argument
-      break
-    }
-    ;;
-  esac
+  if [[ $argument != -* && $previous != --store && $previous != --config ]]; then
+    command=$argument
+    break
+  fi
   previous=$argument
 done
 
@@ -30,9 +27,9 @@ options=(
 )
 starter=()
 case $command in
-demo | doctor | record)
+bench | demo | doctor | record)
   # The command gets the environment as the caller gave it, before this shell touched it.
-  mapfile -d '' environment <"/proc/$$/environ"
+  mapfile -d '' environment <"/proc/$BASHPID/environ"
   exec {descriptor}< <(((${#environment[@]} == 0)) || printf '%s\0' "${environment[@]}")
   export PERFQUET_ENVIRONMENT=$descriptor
   starter=("$home/native/perfquet-starter")

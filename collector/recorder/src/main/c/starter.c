@@ -25,7 +25,7 @@ enum { FAILED = 125 };
 
 /* Followed by `bytes` of zero-ended strings: the arguments, then the environment. */
 struct request {
-  int64_t arguments, variables, bytes;
+  int64_t arguments, variables, bytes, silenced;
 };
 
 struct started {
@@ -80,6 +80,11 @@ static char **split(char **text, int64_t count) {
 static void become_command(int server, const struct request *request, char *text) {
   char **arguments = split(&text, request->arguments);
   environ = split(&text, request->variables);
+  if (request->silenced) {
+    int null = open("/dev/null", O_RDWR);
+    if (dup2(null, 0) < 0 || dup2(null, 1) < 0) fail("cannot open /dev/null");
+    if (null > 1) close(null);
+  }
   char go;
   receive(server, &go, 1);
   sigaction(SIGCHLD, &callers_sigchld, NULL);

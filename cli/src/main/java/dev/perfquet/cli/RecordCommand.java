@@ -12,8 +12,10 @@ import dev.perfquet.recorder.linux.Proc;
 import dev.perfquet.recorder.perf.Ring;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -117,6 +119,12 @@ final class RecordCommand extends Action {
       description = "A time budget for `report` to check, such as 90s.")
   List<String> deadlines = new ArrayList<>();
 
+  @Option(
+      names = "--repeat",
+      paramLabel = "N",
+      description = "Record the command N times, as N runs. It stops at the first that fails.")
+  int repeat = 1;
+
   @Mixin Naming naming = new Naming();
 
   @Override
@@ -127,11 +135,28 @@ final class RecordCommand extends Action {
   @Override
   public Integer call() {
     RecordOptions options = options();
-    Recorder.Outcome outcome = new Recorder().record(store(), options, this::say);
-    if (outcome.runId() != null) {
-      say("recorded run " + outcome.runId() + " in " + store());
+    if (repeat < 1 || (repeat > 1 && command.isEmpty())) {
+      throw new BadInputException("--repeat takes a number of 1 or more, and needs a command");
     }
-    return outcome.exitStatus();
+    Recorder recorder = new Recorder();
+    Set<String> said = new HashSet<>();
+    for (int done = 1; ; done++) {
+      Recorder.Outcome outcome =
+          recorder.record(
+              store(),
+              options,
+              notice -> {
+                if (said.add(notice)) {
+                  say(notice);
+                }
+              });
+      if (outcome.runId() != null) {
+        say("recorded run " + outcome.runId() + " in " + store());
+      }
+      if (done == repeat || outcome.exitStatus() != 0 || outcome.signalled()) {
+        return outcome.exitStatus();
+      }
+    }
   }
 
   private RecordOptions options() {

@@ -16,6 +16,9 @@ public final class RecordOptions {
   /// run's length.
   public List<String> command = List.of();
 
+  /// Whether the command's input and output are /dev/null. Its stderr stays.
+  public boolean silenced;
+
   public @Nullable String name;
   public Map<String, String> labels = Map.of();
   public List<Deadline> deadlines = List.of();

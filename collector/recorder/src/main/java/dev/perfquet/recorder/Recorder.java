@@ -35,6 +35,11 @@ public final class Recorder {
   final EventParser events = new EventParser(pmus, Tracefs::events);
   final Access access = Access.probe(events);
 
+  /// Returns a variable of the caller's environment, which is not this JVM's.
+  public @Nullable String variable(String name) {
+    return starter.variable(name) instanceof String raw ? Starter.readable(raw) : null;
+  }
+
   Calibration calibration() {
     return Calibration.ofHost(starter, pmus, events, access);
   }
@@ -51,7 +56,9 @@ public final class Recorder {
                 Symbolizer::loadKernel, task -> Thread.ofPlatform().daemon().start(task))
             : CompletableFuture.completedFuture(plan);
     try (Command command =
-            options.command.isEmpty() ? null : starter.fork(options.command, Map.of());
+            options.command.isEmpty()
+                ? null
+                : starter.fork(options.command, Map.of(), options.silenced);
         Ending ending =
             new Ending(
                 signals,

@@ -84,5 +84,9 @@ public final class Runs {
   public static final String HAS_SWITCHES = "switches";
   public static final String HAS_KERNEL = "kernel";
 
+  /// A key of [#SETTINGS]: kernels ran one at a time for the sake of counters, so they show no
+  /// contention.
+  public static final String GPU_SERIALIZED = "gpu_serialized";
+
   private Runs() {}
 }

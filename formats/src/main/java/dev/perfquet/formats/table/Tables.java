@@ -13,6 +13,12 @@ public final class Tables {
           Counters.TABLE,
           Switches.TABLE,
           Threads.TABLE,
+          Regions.TABLE,
+          Reads.TABLE,
+          GpuOps.TABLE,
+          GpuWaits.TABLE,
+          GpuDevices.TABLE,
+          GpuCounters.TABLE,
           Incidents.TABLE);
 
   private Tables() {}

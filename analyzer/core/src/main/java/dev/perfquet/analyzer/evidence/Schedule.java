@@ -109,18 +109,18 @@ public final class Schedule {
     long[] tids = batch.values(Switches.TID);
     long[] kinds = batch.values(Switches.KIND);
     for (int i = 0; i < batch.rows(); i++) {
-      if (tids[i] != Cells.NULL
-          && cpuNumbers[i] >= 0
-          && cpuNumbers[i] < MOST_CPUS
-          && !inGap(times[i])) {
+      if (cpuNumbers[i] >= 0 && cpuNumbers[i] < MOST_CPUS && !inGap(times[i])) {
         while (cpus.size() <= cpuNumbers[i]) {
           cpus.add(new Cpu());
         }
-        step(
-            account((int) pids[i], (int) tids[i], times[i]),
-            cpus.get((int) cpuNumbers[i]),
-            kinds[i],
-            times[i]);
+        Cpu cpu = cpus.get((int) cpuNumbers[i]);
+        if (tids[i] != Cells.NULL) {
+          step(account((int) pids[i], (int) tids[i], times[i]), cpu, kinds[i], times[i]);
+        } else {
+          // An exiting thread has given up its id by the time that it leaves the CPU.
+          settle(cpu, cpu.running, times[i]);
+          vacate(cpu);
+        }
       }
     }
   }

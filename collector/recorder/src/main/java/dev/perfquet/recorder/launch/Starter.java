@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /// Arguments and variables are bytes to the kernel. Here they are "raw" strings of one character
 /// per byte.
 public final class Starter {
-  private static final int REQUEST_BYTES = 24;
+  private static final int REQUEST_BYTES = 32;
 
   private final int socket;
   private final Path program;
@@ -101,7 +101,7 @@ public final class Starter {
 
   /// Forks a command, which waits to be released. It gets the caller's environment with `added`
   /// set.
-  public Command fork(List<String> rawArguments, Map<String, String> added) {
+  public Command fork(List<String> rawArguments, Map<String, String> added, boolean silenced) {
     List<String> variables = new ArrayList<>(environment);
     added.forEach(
         (name, value) -> {
@@ -118,6 +118,7 @@ public final class Starter {
             .putLong(rawArguments.size())
             .putLong(variables.size())
             .putLong(text.length)
+            .putLong(silenced ? 1 : 0)
             .put(text)
             .array());
     return new Command(this, readable(rawArguments.getFirst()), (int) receive(1)[0]);

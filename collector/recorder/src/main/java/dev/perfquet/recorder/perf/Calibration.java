@@ -100,7 +100,7 @@ public record Calibration(long instructions, long cycles) {
             .toList();
     List<String> loop =
         List.of(Starter.raw(starter.program().toString()), "--known-work", Long.toString(ROUNDS));
-    try (Command command = starter.fork(loop, Map.of("LD_PRELOAD", "", "LD_AUDIT", ""));
+    try (Command command = starter.fork(loop, Map.of("LD_PRELOAD", "", "LD_AUDIT", ""), true);
         OpenEvents open =
             new OpenEvents(Scope.launched(command.process().pid()), access, pmus.hybrid())) {
       IntervalCounters counters = new IntervalCounters(open, groups, pmus, Host.onlineCpus(), true);
