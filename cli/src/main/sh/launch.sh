@@ -1,12 +1,8 @@
 # shellcheck shell=bash
 # Starts the JVM of the installation in $home, with the script's arguments.
 
-: "${home:?}"
-[[ $home == /* ]] || home=$PWD/$home
 # A rebuild may repoint a link while this process runs, so it is followed once, here.
-caller=$PWD
-cd -P -- "$home" && home=$PWD
-cd -- "$caller" 2>/dev/null || exit 4
+installation=$(CDPATH='' cd -P -- "${home:?}" && pwd) || exit 4
 
 # The command is the first argument that is neither an option nor an option's value.
 command='' previous=''
@@ -21,7 +17,7 @@ done
 options=(
   --add-opens=java.base/java.nio=ALL-UNNAMED --enable-native-access=ALL-UNNAMED
   --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -Xlog:all=off
-  -XX:+DisplayVMOutputToStderr "-Dperfquet.home=$home" "-DZstdNativePath=$home/native/libzstd-jni.so"
+  -XX:+DisplayVMOutputToStderr "-Dperfquet.home=$installation" "-DZstdNativePath=$installation/native/libzstd-jni.so"
   -Darrow.enable_unsafe_memory_access=true -Darrow.allocation.manager.type=Unsafe
   -Djava.util.logging.config.file=/dev/null
 )
@@ -32,17 +28,17 @@ bench | demo | doctor | record)
   mapfile -d '' environment <"/proc/$BASHPID/environ"
   exec {descriptor}< <(((${#environment[@]} == 0)) || printf '%s\0' "${environment[@]}")
   export PERFQUET_ENVIRONMENT=$descriptor
-  starter=("$home/native/perfquet-starter")
+  starter=("$installation/native/perfquet-starter")
   # The optimising compiler would take more CPU from the measured program than it gives back.
   options+=(-Xrs -XX:TieredStopAtLevel=1 -XX:CICompilerCount=1 -Xms16m -Xmn4m -Xmx1g)
   ;;
 *) options+=(-Xms48m -Xmn32m -XX:MaxRAMPercentage=50) ;;
 esac
-[[ -f $home/classes.aot ]] && options+=("-XX:AOTCache=$home/classes.aot")
+[[ -f $installation/classes.aot ]] && options+=("-XX:AOTCache=$installation/classes.aot")
 read -r -a extra <<<"${PERFQUET_JAVA_OPTS-}"
 
 # These are meant for the measured program, not for perfquet.
 unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS CLASSPATH LD_PRELOAD LD_AUDIT LANGUAGE
 export LC_ALL=C.UTF-8 MALLOC_ARENA_MAX=2
-exec "${starter[@]}" "$home/java" "${options[@]}" "${extra[@]}" -cp "$home/lib/*" \
+exec "${starter[@]}" "$installation/java" "${options[@]}" "${extra[@]}" -cp "$installation/lib/*" \
   "${PERFQUET_MAIN:-dev.perfquet.cli.Main}" "$@"
