@@ -91,7 +91,7 @@ public final class Doctor {
 
   private void limits() {
     int cpus = Host.onlineCpus().cardinality();
-    long files = Host.limit("open files");
+    long files = Host.openFilesLimit();
     add(
         "descriptors",
         files >= (long) DESCRIPTORS_PER_CPU * cpus,
@@ -100,9 +100,8 @@ public final class Doctor {
     boolean unlimited =
         Host.capable(Host.CAP_IPC_LOCK)
             || Advice.paranoid() < 0
-            || Host.limit("locked memory") == Long.MAX_VALUE;
-    long perCpuKb =
-        Proc.sysctl("perf_event_mlock_kb", 0) + Host.limit("locked memory") / 1024 / cpus;
+            || Host.lockedBytesLimit() == Long.MAX_VALUE;
+    long perCpuKb = Proc.sysctl("perf_event_mlock_kb", 0) + Host.lockedBytesLimit() / 1024 / cpus;
     add(
         "locked memory",
         unlimited || perCpuKb >= RING_KB,

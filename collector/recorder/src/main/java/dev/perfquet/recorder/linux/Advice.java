@@ -72,7 +72,7 @@ public final class Advice {
 
   public static String descriptors() {
     return "the limit of "
-        + Host.limit("open files")
+        + Host.openFilesLimit()
         + " open files is too low. Raise the hard limit (`ulimit -Hn`, or LimitNOFILE under systemd)";
   }
 
@@ -80,7 +80,7 @@ public final class Advice {
     return "the locked-memory limit is too low for the rings (kernel.perf_event_mlock_kb is "
         + Proc.sysctl("perf_event_mlock_kb", 0)
         + " per CPU, shared by this user's recorders, and `ulimit -l` adds "
-        + Host.limit("locked memory") / 1024
+        + Host.lockedBytesLimit() / 1024
         + " KiB). Raise either, or pass a smaller -m";
   }
 

@@ -15,6 +15,8 @@ public final class Host {
   public static final int CAP_SYS_ADMIN = 21;
   public static final int CAP_PERFMON = 38;
 
+  private static final int RLIMIT_NOFILE = 7;
+  private static final int RLIMIT_MEMLOCK = 8;
   private static final Path STATUS = Path.of("/proc/self/status");
   private static final Path CPUINFO = Path.of("/proc/cpuinfo");
 
@@ -46,16 +48,20 @@ public final class Host {
     return "2".equals(Proc.field(STATUS, "Seccomp"));
   }
 
-  /// Returns a soft limit by its name in /proc/self/limits, such as `open files`.
-  public static long limit(String name) {
-    String prefix = "Max " + name;
-    return Proc.lines(Path.of("/proc/self/limits")).stream()
-        .filter(line -> line.startsWith(prefix))
-        .map(line -> line.substring(prefix.length()).strip().split(" ", 2)[0])
-        .filter(value -> !value.equals("unlimited"))
-        .mapToLong(Long::parseLong)
-        .findFirst()
-        .orElse(Long.MAX_VALUE);
+  public static long openFilesLimit() {
+    return limit(RLIMIT_NOFILE);
+  }
+
+  public static long lockedBytesLimit() {
+    return limit(RLIMIT_MEMLOCK);
+  }
+
+  /// Asks by system call, as there may be no descriptor left to read /proc with.
+  private static long limit(int resource) {
+    try (Struct limits = new Struct(16)) {
+      Syscall.PRLIMIT64.call(0, resource, 0, limits.address, 0, 0);
+      return limits.bytes.getLong(0) < 0 ? Long.MAX_VALUE : limits.bytes.getLong(0);
+    }
   }
 
   public static long unixNs() {

@@ -29,6 +29,7 @@ public final class Attr {
   static final int SAMPLE_ID_ALL = 18;
   static final int EXCLUDE_HOST = 19;
   static final int EXCLUDE_GUEST = 20;
+  static final int EXCLUDE_CALLCHAIN_KERNEL = 21;
   static final int MMAP2 = 23;
   static final int COMM_EXEC = 24;
   static final int USE_CLOCKID = 25;
@@ -63,6 +64,8 @@ public final class Attr {
       set(EXCLUDE_USER, !event.has('u'))
           .set(EXCLUDE_KERNEL, !event.has('k'))
           .set(EXCLUDE_HV, !event.has('h'));
+      // Newer kernels refuse an ordinary user's call chains without this.
+      set(EXCLUDE_CALLCHAIN_KERNEL, !event.has('k'));
     }
     set(PINNED, event.has('D')).set(EXCLUSIVE, event.has('e')).set(EXCLUDE_IDLE, event.has('I'));
     set(EXCLUDE_HOST, event.has('G') && !event.has('H'))
