@@ -25,6 +25,7 @@ public final class Main implements Callable<Integer> {
     COMMANDS.put("demo", DemoCommand::new);
     COMMANDS.put("doctor", DoctorCommand::new);
     COMMANDS.put("record", RecordCommand::new);
+    COMMANDS.put("import", ImportCommand::new);
     COMMANDS.put("runs", RunsCommand::new);
     COMMANDS.put("report", ReportCommand::new);
     COMMANDS.put("verify", VerifyCommand::new);

@@ -1,0 +1,5 @@
+/// Turns other tools' files into runs.
+@NullMarked
+package dev.perfquet.formats.imports;
+
+import org.jspecify.annotations.NullMarked;
