@@ -14,11 +14,76 @@
   <artifactId>perfquet-reports</artifactId>
   <description>Renders the analyzer's findings.</description>
 
+  <properties>
+    <jte.version>3.2.5</jte.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.perfquet</groupId>
       <artifactId>perfquet-analyzer</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>gg.jte</groupId>
+      <artifactId>jte-runtime</artifactId>
+      <version>${jte.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>1.14.1</version>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>gg.jte</groupId>
+        <artifactId>jte-maven-plugin</artifactId>
+        <version>${jte.version}</version>
+        <executions>
+          <execution>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>precompile</goal>
+            </goals>
+            <configuration>
+              <sourceDirectory>${project.basedir}/src/main/jte</sourceDirectory>
+              <targetDirectory>${project.build.outputDirectory}</targetDirectory>
+              <contentType>Html</contentType>
+              <trimControlStructures>true</trimControlStructures>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Pages embed Apache ECharts. Only its one script and its notices are shipped. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>echarts</artifactId>
+                  <version>5.3.1</version>
+                  <includes>**/dist/echarts.min.js,**/LICENSE,**/NOTICE</includes>
+                  <outputDirectory>${project.build.outputDirectory}/dev/perfquet/reports/page/echarts</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

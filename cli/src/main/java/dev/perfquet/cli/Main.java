@@ -28,6 +28,9 @@ public final class Main implements Callable<Integer> {
     COMMANDS.put("import", ImportCommand::new);
     COMMANDS.put("runs", RunsCommand::new);
     COMMANDS.put("report", ReportCommand::new);
+    COMMANDS.put("compare", CompareCommand::new);
+    COMMANDS.put("bench", BenchCommand::new);
+    COMMANDS.put("trend", TrendCommand::new);
     COMMANDS.put("verify", VerifyCommand::new);
   }
 
@@ -80,9 +83,13 @@ public final class Main implements Callable<Integer> {
         .setStopAtPositional(command.getCommand() instanceof RecordCommand);
     try {
       CommandLine.ParseResult parsed = command.parseArgs(args);
-      return CommandLine.printHelpIfRequested(parsed)
-          ? ExitStatus.FINE
-          : command.<Callable<Integer>>getCommand().call();
+      if (CommandLine.printHelpIfRequested(parsed)) {
+        return ExitStatus.FINE;
+      }
+      if (command.getCommand() instanceof Action action) {
+        action.configure(command, COMMANDS);
+      }
+      return command.<Callable<Integer>>getCommand().call();
     } catch (CommandLine.ParameterException e) {
       Console.say(
           e.getCause() instanceof BadInputException cause

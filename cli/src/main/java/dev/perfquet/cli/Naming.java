@@ -1,12 +1,15 @@
 package dev.perfquet.cli;
 
 import dev.perfquet.formats.BadInputException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /// The options that name a new run.
 final class Naming {
@@ -24,8 +27,18 @@ final class Naming {
       description = "A label to find the run by. Repeatable.")
   List<String> labels = new ArrayList<>();
 
+  @Spec(Spec.Target.MIXEE)
+  @Nullable CommandSpec command;
+
   Map<String, String> labels() {
-    Map<String, String> parsed = new TreeMap<>();
+    // An imported file may come from anywhere, so only a recording takes this folder's commit and
+    // this job's labels.
+    boolean recording =
+        command != null
+            && (command.userObject() instanceof RecordCommand
+                || command.userObject() instanceof BenchCommand);
+    Map<String, String> parsed =
+        recording ? Origin.labels(Path.of(""), System.getenv()) : new TreeMap<>();
     for (String label : labels) {
       String[] pair = label.split("=", 2);
       String key = pair[0].strip();

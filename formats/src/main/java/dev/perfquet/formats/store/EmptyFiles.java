@@ -22,16 +22,19 @@ final class EmptyFiles {
 
   static void ensure(Layout layout, WorkFolder work) throws IOException {
     for (Table table : Tables.ALL) {
-      Path folder = layout.root().resolve(table.name()).resolve(FOLDER);
-      if (Layout.list(folder).stream().noneMatch(EmptyFiles::is)) {
-        Path staged = work.staged("empty", 0);
-        ParquetWriter.write(staged, table, "", Batch.of(table, List.of()));
-        Layout.sync(staged);
-        Files.move(
-            staged,
-            Files.createDirectories(folder).resolve(name(staged)),
-            StandardCopyOption.ATOMIC_MOVE);
-      }
+      ensure(layout, table, work.staged("empty", 0));
+    }
+  }
+
+  static void ensure(Layout layout, Table table, Path staged) throws IOException {
+    Path folder = layout.root().resolve(table.name()).resolve(FOLDER);
+    if (Layout.list(folder).stream().noneMatch(EmptyFiles::is)) {
+      ParquetWriter.write(staged, table, "", Batch.of(table, List.of()));
+      Layout.sync(staged);
+      Files.move(
+          staged,
+          Files.createDirectories(folder).resolve(name(staged)),
+          StandardCopyOption.ATOMIC_MOVE);
     }
   }
 

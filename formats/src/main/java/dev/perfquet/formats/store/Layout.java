@@ -8,6 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -16,9 +17,21 @@ import java.util.stream.Stream;
 record Layout(Path root) {
   static final String MANIFESTS = "_manifests";
   static final String WORK = "_work";
+  static final String INDEX = "_index";
 
   Path manifest(String runId) {
     return root.resolve(MANIFESTS).resolve(runId + ".json");
+  }
+
+  /// Returns the record of something that was done to a finished run, such as saving the table
+  /// `kind`.
+  Path record(String runId, String kind) {
+    return root.resolve(MANIFESTS).resolve(runId + "." + kind + ".json");
+  }
+
+  /// Returns where a file waits until its record is written.
+  Path pending(String runId, String kind) {
+    return root.resolve(WORK).resolve(runId + "." + kind + ".staged");
   }
 
   WorkFolder work(String runId) {
@@ -53,6 +66,13 @@ record Layout(Path root) {
     } catch (NoSuchFileException | NotDirectoryException e) {
       return List.of();
     }
+  }
+
+  /// Returns the names in a folder in no order, which for a large one is much faster than [#list].
+  static List<String> names(Path folder) throws IOException {
+    return folder.toFile().list() instanceof String[] names
+        ? Arrays.asList(names)
+        : list(folder).stream().map(entry -> entry.getFileName().toString()).toList();
   }
 
   /// Waits until a file, or a folder's entries, are on the disk.

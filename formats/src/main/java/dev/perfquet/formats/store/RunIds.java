@@ -5,13 +5,13 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /// Makes run ids, which sort by the time a run was added and are unique across hosts.
 final class RunIds {
-  private static final Pattern FORM = Pattern.compile("\\d{8}-\\d{6}-\\d{3}-[0-9a-f]{10}");
+  /// Each 0 stands for a digit, and each x for a hexadecimal one.
+  private static final String FORM = "00000000-000000-000-xxxxxxxxxx";
+
   private static final AtomicLong LAST_MILLIS = new AtomicLong();
 
   private RunIds() {}
@@ -31,7 +31,19 @@ final class RunIds {
 
   /// Returns the id that a file's name starts with, or null.
   static @Nullable String in(Path file) {
-    Matcher id = FORM.matcher(file.getFileName().toString());
-    return id.lookingAt() ? id.group() : null;
+    return in(file.getFileName().toString());
+  }
+
+  /// A regular expression would take most of the time that listing a large store does.
+  static @Nullable String in(String name) {
+    boolean fits = name.length() >= FORM.length();
+    for (int i = 0; fits && i < FORM.length(); i++) {
+      char c = name.charAt(i);
+      fits =
+          FORM.charAt(i) == '-'
+              ? c == '-'
+              : (c >= '0' && c <= '9') || (FORM.charAt(i) == 'x' && c >= 'a' && c <= 'f');
+    }
+    return fits ? name.substring(0, FORM.length()) : null;
   }
 }

@@ -4,11 +4,15 @@ import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,11 +23,32 @@ import org.jspecify.annotations.Nullable;
 /// @param sinceNs keeps runs that started no longer ago than this
 /// @param last keeps this many of the newest
 public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nullable Integer last) {
+  private static final int SHORTEST_COMMIT = 7;
+
   /// A chosen run, to be opened when it is needed.
   public record Choice(Store store, String runId) {
     public StoredRun open() {
       return store.run(runId);
     }
+  }
+
+  /// Returns the chosen runs' rows of `runs` by id, in their order. It is much faster than opening
+  /// each.
+  public static Map<String, Row> describe(List<Choice> runs) {
+    Map<String, Row> rows = LinkedHashMap.newLinkedHashMap(runs.size());
+    Map<Store, Map<String, Row>> stores = new HashMap<>();
+    byStore(runs).forEach((store, ids) -> stores.put(store, store.describe(ids)));
+    runs.forEach(
+        run -> rows.put(run.runId, Objects.requireNonNull(stores.get(run.store)).get(run.runId)));
+    return rows;
+  }
+
+  /// Returns the ids of the chosen runs in each store.
+  public static Map<Store, List<String>> byStore(List<Choice> runs) {
+    return runs.stream()
+        .collect(
+            Collectors.groupingBy(
+                Choice::store, Collectors.mapping(Choice::runId, Collectors.toList())));
   }
 
   /// Returns whether nothing narrows the choice.
@@ -74,7 +99,16 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
         all,
         run ->
             conditions.stream()
-                .allMatch(pair -> pair.length == 2 && pair[1].equals(value(run, pair[0].strip()))));
+                .allMatch(pair -> pair.length == 2 && holds(run, pair[0].strip(), pair[1])));
+  }
+
+  /// A commit may be shortened, as git shows it.
+  private static boolean holds(Row run, String key, String wanted) {
+    return value(run, key) instanceof String value
+        && (value.equals(wanted)
+            || (key.equals(Labels.COMMIT)
+                && wanted.length() >= SHORTEST_COMMIT
+                && value.startsWith(wanted)));
   }
 
   private static @Nullable String value(Row run, String key) {
@@ -91,13 +125,9 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
   }
 
   private static List<Choice> where(List<Choice> runs, Predicate<Row> test) {
+    Map<String, Row> rows = describe(runs);
     return runs.stream()
-        .filter(
-            choice -> {
-              try (StoredRun run = choice.open()) {
-                return test.test(run.info());
-              }
-            })
+        .filter(choice -> test.test(Objects.requireNonNull(rows.get(choice.runId))))
         .toList();
   }
 }

@@ -2,6 +2,7 @@ package dev.perfquet.formats.store;
 
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Table;
 import dev.perfquet.formats.table.Tables;
@@ -10,17 +11,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// A folder of runs, shared by any number of recorders and readers.
 public final class Store {
   private final Layout layout;
+
+  /// The finished runs among those that [#runIds] last listed.
+  private Set<String> finished = Set.of();
+
+  private final Map<String, Row> described = new HashMap<>();
 
   private Store(Path root) {
     layout = new Layout(root);
@@ -106,42 +117,105 @@ public final class Store {
         // The store is read-only, full or damaged. The run is read from its journal instead.
 
       }
+      try {
+        results(runId).recover();
+      } catch (IOException e) {
+        // The run is unfinished and so has no results, or they are read where they lie.
+      }
     }
   }
 
   /// Returns the ids of all runs, oldest first. A run that lost its manifest is among them.
   public List<String> runIds() {
     // A finishing run leaves _work only after it has a manifest, so this order misses none.
-    Set<String> ids = new TreeSet<>();
-    idsIn(Layout.WORK).stream()
-        .filter(id -> Files.exists(layout.work(id).header()))
-        .forEach(ids::add);
-    ids.addAll(idsIn(Layout.MANIFESTS));
+    Set<String> ids = idsIn(Layout.WORK);
+    ids.removeIf(id -> !Files.exists(layout.work(id).header()));
+    finished = new HashSet<>();
+    for (String name : names(Layout.MANIFESTS)) {
+      if (RunIds.in(name) instanceof String id) {
+        (name.length() == id.length() + ".json".length() ? finished : ids).add(id);
+      }
+    }
+    ids.addAll(idsIn(Runs.TABLE.name()));
+    for (String day : names(Runs.TABLE.name())) {
+      ids.addAll(idsIn(Runs.TABLE.name() + "/" + day));
+    }
+    ids.addAll(finished);
+    return ids.stream().sorted().toList();
+  }
+
+  private Set<String> idsIn(String folder) {
+    Set<String> ids = new HashSet<>();
+    for (String name : names(folder)) {
+      if (RunIds.in(name) instanceof String id) {
+        ids.add(id);
+      }
+    }
+    return ids;
+  }
+
+  private List<String> names(String folder) {
     try {
-      ids.addAll(ids(layout.files(Runs.TABLE)));
+      return Layout.names(layout.root().resolve(folder));
     } catch (IOException e) {
       throw readFailure(e);
     }
-    return List.copyOf(ids);
   }
 
-  private List<String> idsIn(String folder) {
-    try {
-      return ids(Layout.list(layout.root().resolve(folder)));
-    } catch (IOException e) {
-      throw readFailure(e);
+  /// Returns the rows of `runs` for ids that [#runIds] gave, in their order, by way of the index.
+  public Map<String, Row> describe(List<String> runIds) {
+    new Index(layout, Runs.TABLE)
+        .scan(
+            runIds.stream()
+                .filter(id -> finished.contains(id) && !described.containsKey(id))
+                .toList(),
+            id -> {
+              Row info = info(id);
+              return info.has(Runs.STATUS) ? List.of(info) : null;
+            },
+            (id, slice) -> described.put(id, slice.batch().row(Runs.TABLE, slice.from())));
+    Map<String, Row> rows = LinkedHashMap.newLinkedHashMap(runIds.size());
+    runIds.forEach(id -> rows.put(id, described.get(id) instanceof Row known ? known : info(id)));
+    return rows;
+  }
+
+  private Row info(String runId) {
+    try (StoredRun run = run(runId)) {
+      return run.info();
     }
   }
 
-  private static List<String> ids(List<Path> files) {
-    return files.stream()
-        .<String>mapMulti(
-            (file, ids) -> {
-              if (RunIds.in(file) instanceof String id) {
-                ids.accept(id);
+  /// Returns whether a run has its manifest, after which its rows never change.
+  public boolean finished(String runId) {
+    return Files.exists(layout.manifest(runId));
+  }
+
+  /// Returns what is, or can be, saved beside a run.
+  public Results results(String runId) {
+    return new Results(layout, runId);
+  }
+
+  /// Passes on many runs' rows of one of [Tables#RESULTS], in no order, by way of the index.
+  ///
+  /// @param missing gives the rows of a run that has none saved, or null if they may yet change and
+  ///   so must not be kept
+  public void scanResults(
+      Table table,
+      List<String> runIds,
+      Function<String, @Nullable List<Row>> missing,
+      BiConsumer<String, Slice> consumer) {
+    new Index(layout, table)
+        .scan(
+            runIds,
+            id -> {
+              List<Row> rows = results(id).read(table);
+              if (rows == null && missing.apply(id) instanceof List<Row> computed) {
+                results(id).save(table, computed);
+                return computed;
               }
-            })
-        .toList();
+              return rows;
+            },
+            consumer);
   }
 
   private PerfquetException readFailure(IOException e) {
@@ -175,6 +249,10 @@ public final class Store {
           rows += Tables.ALL.stream().mapToLong(run::count).sum();
           run.paths().forEach(unlisted::remove);
         }
+        Map<Path, StoredFile> saved = results(id).verify(damage);
+        files += saved.size();
+        rows += saved.values().stream().mapToLong(StoredFile::rows).sum();
+        saved.keySet().forEach(unlisted::remove);
       }
       for (Map.Entry<Path, Table> stray : unlisted.entrySet()) {
         Path file = stray.getKey();

@@ -2,6 +2,7 @@ package dev.perfquet.formats.store;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
 
@@ -11,6 +12,15 @@ public record StoredFile(String table, int segment, long rows, long bytes, int c
     CRC32C crc = new CRC32C();
     crc.update(content);
     return (int) crc.getValue();
+  }
+
+  /// Returns the content of a file that may be moving from `staged` to `published` just now.
+  byte[] read(Path published, Path staged) throws IOException {
+    try {
+      return read(Files.exists(published) ? published : staged);
+    } catch (NoSuchFileException e) {
+      return read(published);
+    }
   }
 
   /// Returns the file's content.

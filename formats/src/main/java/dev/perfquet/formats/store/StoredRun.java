@@ -223,15 +223,9 @@ public final class StoredRun implements AutoCloseable {
   }
 
   private byte[] read(StoredFile file) throws IOException {
-    Path published = layout.root().resolve(manifest.path(file));
-    try {
-      return file.read(
-          Files.exists(published)
-              ? published
-              : layout.work(id()).staged(file.table(), file.segment()));
-    } catch (NoSuchFileException e) {
-      return file.read(published);
-    }
+    return file.read(
+        layout.root().resolve(manifest.path(file)),
+        layout.work(id()).staged(file.table(), file.segment()));
   }
 
   /// Returns where the run's Parquet files are, or are about to be.

@@ -19,7 +19,11 @@ public final class Tables {
           GpuWaits.TABLE,
           GpuDevices.TABLE,
           GpuCounters.TABLE,
-          Incidents.TABLE);
+          Incidents.TABLE,
+          SavedMetrics.TABLE);
+
+  /// The tables that are worked out from a finished run, and saved beside its manifest.
+  public static final List<Table> RESULTS = List.of(SavedMetrics.TABLE);
 
   private Tables() {}
 }

@@ -1,0 +1,41 @@
+package dev.perfquet.reports.page;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.perfquet.reports.Terminal;
+import gg.jte.ContentType;
+import gg.jte.TemplateEngine;
+import gg.jte.output.StringOutput;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Objects;
+
+/// Writes a page as one HTML file that needs no network. The templates escape whatever they are
+/// given.
+public final class Html {
+  public static final int MOST_ROWS = 2_000;
+  private static final int LONGEST_TEXT = 1_000;
+
+  private Html() {}
+
+  public static String render(Page page) {
+    StringOutput out = new StringOutput();
+    TemplateEngine.createPrecompiled(ContentType.Html).render("page.jte", page, out);
+    return out.toString();
+  }
+
+  /// Spells out the characters that would be invisible, or reorder their neighbours.
+  public static String text(String text) {
+    return Terminal.safe(Terminal.clip(text, LONGEST_TEXT));
+  }
+
+  /// Returns a script or style sheet that is bundled with this class.
+  public static String resource(String name) {
+    try (InputStream in = Objects.requireNonNull(Html.class.getResourceAsStream(name), name)) {
+      return new String(in.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

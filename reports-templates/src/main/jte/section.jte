@@ -1,0 +1,37 @@
+@import dev.perfquet.reports.page.Html
+@import dev.perfquet.reports.page.Page
+@param Page.Section section
+@for(String paragraph : section.paragraphs())
+<p>${Html.text(paragraph)}</p>
+@endfor
+@if(!section.rows().isEmpty())
+<div class="scroll"><table>
+<thead><tr>
+@for(Page.Heading heading : section.headings())
+<th class="${heading.right() ? "right" : null}">${heading.text()}</th>
+@endfor
+</tr></thead>
+<tbody>
+@for(var row : section.rows().subList(0, Math.min(Html.MOST_ROWS, section.rows().size())))
+<tr>
+@for(int i = 0; i < row.size(); i++)
+<td class="${row.get(i).style().css()}${section.headings().get(i).right() ? " right" : ""}"><span>${Html.text(row.get(i).text())}</span></td>
+@endfor
+</tr>
+@endfor
+</tbody>
+</table></div>
+@if(section.rows().size() > Html.MOST_ROWS)
+<p class="note">${section.more(Html.MOST_ROWS)}</p>
+@endif
+@endif
+@if(!section.charts().isEmpty())
+<div class="charts">
+@for(Page.Chart chart : section.charts())
+<figure class="${chart.kind()}">
+  <figcaption>${Html.text(chart.caption())}</figcaption>
+  <div class="chart" role="img" aria-label="${Html.text(chart.caption())}" data-kind="${chart.kind()}" data-chart="${chart.data().render()}"></div>
+</figure>
+@endfor
+</div>
+@endif
