@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
   int count = atoi(argv[2]);
   pthread_t threads[count];
   double start = now();
-  for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, work, &threads[i]);
+  for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, work, (void *)(i + 1L));
   for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
   printf("%f\n", now() - start);
   return 0;
