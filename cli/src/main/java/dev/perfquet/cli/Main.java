@@ -47,8 +47,7 @@ public final class Main implements Callable<Integer> {
   boolean version;
 
   public static void main(String[] args) {
-    // Halting skips the JVM's orderly shutdown, which has nothing to do here.
-    Runtime.getRuntime().halt(run(args));
+    System.exit(run(args));
   }
 
   static int run(String... args) {
