@@ -1,5 +1,10 @@
 package dev.perfquet.cli;
 
+import java.util.function.Function;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Switches;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -140,12 +145,28 @@ class CrashTest extends EndToEnd {
             .filter(finding -> finding.get("subject").asText().equals("samples"))
             .findFirst()
             .orElseThrow();
-    long produced = report.get("counters").get(0).get("value").asLong();
+    long produced = report.get("counters").valueStream().filter(counter -> counter.get("event").asText().startsWith("page-faults")).findFirst().orElseThrow().get("value").asLong();
     assertThat(loss.get("values").get("count").asLong())
         .isGreaterThan(25_000)
         .isEqualTo(produced - cli.rows(Samples.TABLE).size());
     assertThat(loss.get("taints").get(0).asText()).startsWith("samples.page-faults");
     assertThat(report.get("trust").asText()).isEqualTo("untrusted");
+  }
+
+  @Test void aPausedRecorderCountsTheClockSamplesThatItLost() {
+    need("loss counts");
+    try (Cli.Running recorder = cli.start("record", "-e", "cpu-clock", "-F", "5000", "-m", "4", "--", work, "spin", "1500")) {
+      awaitFile("started");
+      signal(recorder, "STOP");
+      Cli.pause(700);
+      signal(recorder, "CONT");
+      recorder.await().ok();
+    }
+    Function<String, Long> total = kind -> cli.rows(Incidents.TABLE).stream().filter(row -> row.text(Incidents.KIND).equals(kind)).mapToLong(row -> row.number(Incidents.COUNT)).sum();
+    long switches = 2 * (cli.info().number(Runs.VOLUNTARY_SWITCHES) + cli.info().number(Runs.INVOLUNTARY_SWITCHES));
+    long kept = cli.rows(Samples.TABLE).size() + cli.rows(Switches.TABLE).size();
+    assertThat(total.apply(Incidents.LOST)).isGreaterThan(200);
+    assertThat(kept + total.apply(Incidents.LOST) + total.apply(Incidents.SKIPPED)).isCloseTo(7500 + switches, withinPercentage(4));
   }
 
   @Test

@@ -170,6 +170,26 @@ class ChecksTest {
   }
 
   @Test
+  void skippedSamplesAreAWarningOnlyWhenTheyAreMany() {
+    run.samples(1000, "a", 1, null)
+        .add(
+            Incidents.row(0, "samples", Incidents.SKIPPED, "")
+                .set(Incidents.SUBJECT, "cycles")
+                .set(Incidents.COUNT, 1000));
+    assertThat(only(CheckKind.SAMPLING_THROTTLED))
+        .extracting(Finding::severity, finding -> finding.values().get("share"))
+        .containsExactly(Severity.WARNING, 0.5);
+    Planted calm =
+        new Planted(folder)
+            .samples(1000, "a", 1, null)
+            .add(
+                Incidents.row(0, "samples", Incidents.SKIPPED, "")
+                    .set(Incidents.SUBJECT, "cycles")
+                    .set(Incidents.COUNT, 3));
+    assertThat(calm.report().findings()).isEmpty();
+  }
+
+  @Test
   void throttlingIsSummed() {
     for (int count : new int[] {3, 4}) {
       run.add(

@@ -10,7 +10,7 @@ import java.util.List;
 /// drop.
 final class Drain {
   /// The longest that a record waits in a ring.
-  private static final long TICK_NS = 200_000_000;
+  private static final long TICK_NS = 333_000_000;
 
   /// The kernel reads its clock before it writes a record, and may be interrupted in between.
   private static final long WRITE_LAG_NS = 20_000_000;

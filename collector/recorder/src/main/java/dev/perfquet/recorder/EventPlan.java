@@ -67,13 +67,10 @@ final class EventPlan {
     sampled.forEach(this::count);
     counted.forEach(this::count);
     String clock = options.target instanceof Target.WholeSystem ? "cpu-clock" : "task-clock";
-    parse(
-            parser,
-            List.of(
-                clock
-                    + ",page-faults"
-                    + (access.kernel() ? ",context-switches,cpu-migrations" : "")))
-        .forEach(this::count);
+    // Switch records say the same as these two, and each counter adds to the cost of every switch.
+    String switching =
+        access.kernel() && !options.switches ? ",context-switches,cpu-migrations" : "";
+    parse(parser, List.of(clock + ",page-faults" + switching)).forEach(this::count);
     if (access.pmu() && sampled.isEmpty() && counted.isEmpty()) {
       for (String name : DEFAULT_HARDWARE) {
         Event event = limited(parser.one(name));

@@ -24,14 +24,16 @@ import org.jspecify.annotations.Nullable;
 /// After a failure it discards what it is given, so that the drain never waits on it.
 final class RowWriter {
   /// With the drain's tick, this keeps what a kill can lose well under a second.
-  private static final long COMMIT_NS = 150_000_000;
+  private static final long COMMIT_NS = 300_000_000;
 
   /// Beyond 32 MiB of backlog the drain waits, and the kernel drops and counts.
   private static final int MOST_CHUNKS = (32 << 20) / Chunk.BYTES;
 
+  private static final long BOOK_SKIPS_NS = 10_000_000_000L;
   private static final long RESCAN_NS = 1_000_000_000;
 
   private final RunWriter run;
+  private final Heap heap = new Heap();
   private final Symbolizer symbolizer;
   private final RecordQueue queue;
   private final RecordDecoder decoder;
@@ -48,6 +50,7 @@ final class RowWriter {
   private long coveredNs;
   private long committedNs;
   private long rescanAfterNs;
+  private long skipsBookedNs;
   private boolean mappingsInDoubt;
 
   RowWriter(RunWriter run, Streams streams, Symbolizer symbolizer) {
@@ -109,6 +112,10 @@ final class RowWriter {
       rescanAfterNs = coveredNs + RESCAN_NS;
       decoder.tasks().pids().forEach(scanner::scanCode);
     }
+    if (coveredNs - skipsBookedNs >= BOOK_SKIPS_NS) {
+      skipsBookedNs = coveredNs;
+      losses.bookSkips(coveredNs);
+    }
     if (coveredNs - committedNs >= COMMIT_NS) {
       commit();
     }
@@ -117,6 +124,7 @@ final class RowWriter {
   private void commit() {
     committedNs = coveredNs;
     run.commit(coveredNs);
+    heap.keepSmall();
   }
 
   /// Journals rows at once.

@@ -36,6 +36,7 @@ public final class JournalReader implements AutoCloseable {
   private final List<String> texts = new ArrayList<>();
   private final Map<String, List<Entry>> entries = new LinkedHashMap<>();
   private ByteBuffer scratch = ByteBuffer.allocate(1 << 16);
+  private int[] narrow = {};
   private long timeNs = -1;
   private boolean damaged;
 
@@ -180,11 +181,16 @@ public final class JournalReader implements AutoCloseable {
 
     @Override
     public Cells cells(Column column) {
+      return take(column, new long[0]);
+    }
+
+    @Override
+    public Cells take(Column column, long[] spare) {
       int field = 0;
       for (Column earlier : table.columns().subList(0, column.index())) {
         field += earlier.type().repeated() ? 2 : 1;
       }
-      long[] values = readField(field, Frame.wide(column));
+      long[] values = readField(field, Frame.wide(column), spare);
       if (!column.type().repeated()) {
         return new Cells(column.type().coded() ? recode(values) : values);
       }
@@ -192,7 +198,7 @@ public final class JournalReader implements AutoCloseable {
       for (int i = 0; i < values.length; i++) {
         starts[i + 1] = starts[i] + (int) Math.max(0, values[i]);
       }
-      return new Cells(recode(readField(field + 1, false)), starts);
+      return new Cells(recode(readField(field + 1, false, spare)), starts);
     }
 
     private long[] recode(long[] values) {
@@ -204,9 +210,9 @@ public final class JournalReader implements AutoCloseable {
       return values;
     }
 
-    private long[] readField(int index, boolean wide) {
-      long[] values =
-          new long[found.stream().mapToInt(entry -> entry.fields.get(index).count).sum()];
+    private long[] readField(int index, boolean wide, long[] spare) {
+      int count = found.stream().mapToInt(entry -> entry.fields.get(index).count).sum();
+      long[] values = spare.length == count ? spare : new long[count];
       int at = 0;
       try {
         for (Entry entry : found) {
@@ -222,12 +228,20 @@ public final class JournalReader implements AutoCloseable {
   }
 
   private void readValues(Field field, boolean wide, long[] values, int at) throws IOException {
+    if (field.nulls == field.count) {
+      Arrays.fill(values, at, at + field.count, Cells.NULL);
+      return;
+    }
     ByteBuffer bytes = read(field.valuesAt, field.count * (wide ? 8 : 4));
     if (wide) {
       bytes.asLongBuffer().get(values, at, field.count);
     } else {
+      if (narrow.length < field.count) {
+        narrow = new int[field.count * 2];
+      }
+      bytes.asIntBuffer().get(narrow, 0, field.count);
       for (int i = 0; i < field.count; i++) {
-        values[at + i] = bytes.getInt(4 * i);
+        values[at + i] = narrow[i];
       }
     }
     if (field.nulls > 0) {

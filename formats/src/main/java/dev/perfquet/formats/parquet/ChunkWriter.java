@@ -5,6 +5,7 @@ import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Dictionary;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.Arrays;
 import org.agrona.collections.Long2LongHashMap;
 import org.agrona.collections.LongArrayList;
 import org.apache.parquet.bytes.BytesInput;
@@ -24,15 +25,15 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.jspecify.annotations.Nullable;
 
-/// Encodes one leaf column as pages.
+/// Encodes one leaf column as pages, overwriting its cells as it goes.
 ///
 /// Strings arrive as codes, so the dictionary is built here from integers. parquet-java's own
 /// column writer would hash every string again, which takes three times as long.
 final class ChunkWriter {
   private static final int PAGE_ROWS = 1 << 16;
   private static final int MOST_DISTINCT_NUMBERS = 1 << 16;
+  private static final int RECENT = 1 << 10;
   private static final int ZSTD_LEVEL = 3;
   private static final int FIRST_SLAB = 1 << 10;
   private static final int LARGEST_SLAB = 1 << 20;
@@ -66,8 +67,8 @@ final class ChunkWriter {
       levels += levelCount(row, Math.min(rows, row + PAGE_ROWS));
     }
     file.startColumn(leaf, levels, CompressionCodecName.ZSTD);
-    int[] codes = dictionaryCodes();
-    if (codes != null) {
+    boolean coded = replaceByCodes();
+    if (coded) {
       ValuesWriter entries = new PlainValuesWriter(FIRST_SLAB, LARGEST_SLAB, HEAP);
       for (int i = 0; i < distinct.size(); i++) {
         put(entries, bounds, distinct.getLong(i));
@@ -77,7 +78,7 @@ final class ChunkWriter {
           new DictionaryPage(compress(page), page.length, distinct.size(), Encoding.PLAIN));
     }
     for (int row = 0; row < rows; row += PAGE_ROWS) {
-      writePage(row, Math.min(rows, row + PAGE_ROWS), codes);
+      writePage(row, Math.min(rows, row + PAGE_ROWS), coded);
     }
     file.endColumn();
   }
@@ -98,10 +99,10 @@ final class ChunkWriter {
     return count;
   }
 
-  /// Returns each value's place in [#distinct], or null where a dictionary would not pay.
-  private int @Nullable [] dictionaryCodes() {
+  /// Replaces each value by its place in [#distinct], unless a dictionary would not pay.
+  private boolean replaceByCodes() {
     if (type == PrimitiveTypeName.BOOLEAN || type == PrimitiveTypeName.DOUBLE) {
-      return null;
+      return false;
     }
     int count = firstValue(rows);
     int limit =
@@ -109,28 +110,43 @@ final class ChunkWriter {
             ? Integer.MAX_VALUE
             : Math.min(MOST_DISTINCT_NUMBERS, count / 2);
     Long2LongHashMap places = new Long2LongHashMap(-1);
-    int[] codes = new int[count];
-    long previous = Cells.NULL;
-    int place = 0;
+    long[] recent = new long[RECENT];
+    int[] recentPlaces = new int[RECENT];
+    Arrays.fill(recent, Cells.NULL);
     for (int i = 0; i < count; i++) {
-      if (values[i] != previous && values[i] != Cells.NULL) {
-        previous = values[i];
-        place = (int) places.get(previous);
+      long value = values[i];
+      if (value == Cells.NULL) {
+        continue;
+      }
+      int slot = (int) value & (RECENT - 1);
+      if (recent[slot] != value) {
+        int place = (int) places.get(value);
         if (place < 0) {
           place = distinct.size();
           if (place == limit) {
-            return null;
+            restore(i);
+            return false;
           }
-          places.put(previous, place);
-          distinct.addLong(previous);
+          places.put(value, place);
+          distinct.addLong(value);
         }
+        recent[slot] = value;
+        recentPlaces[slot] = place;
       }
-      codes[i] = place;
+      values[i] = recentPlaces[slot];
     }
-    return distinct.isEmpty() ? null : codes;
+    return !distinct.isEmpty();
   }
 
-  private void writePage(int fromRow, int toRow, int @Nullable [] codes) throws IOException {
+  private void restore(int count) {
+    for (int i = 0; i < count; i++) {
+      if (values[i] != Cells.NULL) {
+        values[i] = distinct.getLong((int) values[i]);
+      }
+    }
+  }
+
+  private void writePage(int fromRow, int toRow, boolean coded) throws IOException {
     int from = firstValue(fromRow);
     int to = firstValue(toRow);
     int present = 0;
@@ -139,15 +155,13 @@ final class ChunkWriter {
     }
     // With a dictionary, the whole chunk's bounds stand for each page's.
     Statistics<?> statistics =
-        codes != null && present > 0
-            ? bounds.copy()
-            : Statistics.createStats(leaf.getPrimitiveType());
+        coded && present > 0 ? bounds.copy() : Statistics.createStats(leaf.getPrimitiveType());
     int levelCount = levelCount(fromRow, toRow);
     statistics.incrementNumNulls(levelCount - present);
     BytesInput data;
     Encoding encoding;
-    if (codes != null) {
-      data = encodeCodes(codes, from, to);
+    if (coded) {
+      data = encodeCodes(from, to, present);
       encoding = Encoding.RLE_DICTIONARY;
     } else {
       ValuesWriter writer = valuesWriter(present);
@@ -171,7 +185,10 @@ final class ChunkWriter {
         encoding);
   }
 
-  private BytesInput encodeCodes(int[] codes, int from, int to) throws IOException {
+  private BytesInput encodeCodes(int from, int to, int present) throws IOException {
+    if (distinct.size() == 1) {
+      return BytesInput.concat(BytesInput.from(new byte[] {1}), oneRun(present, 0));
+    }
     int width = Math.max(1, BytesUtils.getWidthFromMaxInt(distinct.size() - 1));
     // zstd models whole bytes, so it shrinks skewed codes far more if each starts on a byte.
     if (width > 2) {
@@ -180,7 +197,7 @@ final class ChunkWriter {
     RunLengthBitPackingHybridEncoder encoder = runs(width);
     for (int i = from; i < to; i++) {
       if (values[i] != Cells.NULL) {
-        encoder.writeInt(codes[i]);
+        encoder.writeInt((int) values[i]);
       }
     }
     return BytesInput.concat(BytesInput.from(new byte[] {(byte) width}), encoder.toBytes());
@@ -229,11 +246,7 @@ final class ChunkWriter {
     RunLengthBitPackingHybridEncoder defined = runs(1);
     if (!repeated()) {
       if (present == 0 || present == toRow - fromRow) {
-        // The usual case is one run: its length, doubled, and then its value.
-        return sized(
-            BytesInput.concat(
-                BytesInput.fromUnsignedVarInt((toRow - fromRow) << 1),
-                BytesInput.from(new byte[] {(byte) Math.min(1, present)})));
+        return sized(oneRun(toRow - fromRow, Math.min(1, present)));
       }
       for (int row = fromRow; row < toRow; row++) {
         defined.writeInt(values[row] == Cells.NULL ? 0 : 1);
@@ -249,6 +262,12 @@ final class ChunkWriter {
       }
     }
     return BytesInput.concat(sized(continued.toBytes()), sized(defined.toBytes()));
+  }
+
+  /// Encodes a bit that repeats: the run's length, doubled, and then the bit.
+  private static BytesInput oneRun(int length, int bit) {
+    return BytesInput.concat(
+        BytesInput.fromUnsignedVarInt(length << 1), BytesInput.from(new byte[] {(byte) bit}));
   }
 
   private static RunLengthBitPackingHybridEncoder runs(int width) {

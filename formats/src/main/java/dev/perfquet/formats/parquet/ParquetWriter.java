@@ -44,9 +44,10 @@ public final class ParquetWriter {
         Iterator<ColumnDescriptor> leaves = schema.getColumns().iterator();
         Dictionary onlyId = new Dictionary();
         onlyId.code(runId);
-        new ChunkWriter(file, leaves.next(), count, new Cells(new long[count]), onlyId).write();
+        long[] spare = new long[count];
+        new ChunkWriter(file, leaves.next(), count, new Cells(spare), onlyId).write();
         for (Column column : table.columns()) {
-          Cells cells = rows.cells(column);
+          Cells cells = rows.take(column, spare);
           for (Cells leaf :
               column.type() == Type.TEXT_MAP
                   ? List.of(half(cells, 0), half(cells, 1))

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 /// recovery, and one that has not leaves nothing.
 public final class RunWriter implements AutoCloseable {
   private static final int FRAME_ROWS = 8_192;
-  private static final long SEGMENT_BYTES = Long.getLong("perfquet.segment.bytes", 32 << 20);
+  private static final long SEGMENT_BYTES = Long.getLong("perfquet.segment.bytes", 20 << 20);
+  private static final int PACES_PER_LOOK = 64;
   private static final long SEGMENT_NS = TimeUnit.MINUTES.toNanos(5);
 
   /// The most segments that wait unsealed for late names.
@@ -47,6 +48,7 @@ public final class RunWriter implements AutoCloseable {
   private int firstUnsealed;
   private long segmentOpenedNs = System.nanoTime();
   private int unsettledNames;
+  private int paces;
   private boolean closed;
 
   RunWriter(Layout layout) throws IOException {
@@ -115,7 +117,7 @@ public final class RunWriter implements AutoCloseable {
 
   /// Commits if enough rows are waiting. Call it between records, never inside one.
   public void pace(long timeNs) {
-    if (journal.pendingRows() >= FRAME_ROWS) {
+    if (++paces % PACES_PER_LOOK == 0 && journal.pendingRows() >= FRAME_ROWS) {
       commit(timeNs);
     }
   }

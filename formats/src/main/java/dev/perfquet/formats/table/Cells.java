@@ -27,9 +27,9 @@ public final class Cells {
     return Double.doubleToLongBits(value + 0.0);
   }
 
-  /// Returns the rows in the given order.
-  public Cells reorder(int[] order) {
-    long[] moved = new long[values.length];
+  /// Returns the rows in the given order, in `spare` if that has the right length.
+  Cells reorder(int[] order, long[] spare) {
+    long[] moved = spare.length == values.length ? spare : new long[values.length];
     if (starts.length == 0) {
       for (int i = 0; i < order.length; i++) {
         moved[i] = values[order[i]];

@@ -9,6 +9,13 @@ public interface ColumnSource {
 
   Cells cells(Column column);
 
+  /// Returns cells that the caller may overwrite, in `spare` if that suits. Sealing a segment then
+  /// needs one array, where one for each column would be garbage too large for the young heap.
+  default Cells take(Column column, long[] spare) {
+    Cells cells = cells(column);
+    return new Cells(cells.values.clone(), cells.starts);
+  }
+
   /// Returns the same rows, sorted as the table's files are.
   default ColumnSource sorted(Table table) {
     Column key = table.order();
@@ -30,7 +37,16 @@ public interface ColumnSource {
 
       @Override
       public Cells cells(Column column) {
-        return unsorted.cells(column).reorder(order);
+        return take(column, new long[0]);
+      }
+
+      private long[] unordered = {};
+
+      @Override
+      public Cells take(Column column, long[] spare) {
+        Cells cells = unsorted.take(column, unordered);
+        unordered = cells.values;
+        return cells.reorder(order, spare);
       }
     };
   }

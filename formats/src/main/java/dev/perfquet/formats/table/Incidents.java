@@ -18,7 +18,7 @@ public final class Incidents {
       TABLE.add(
           "kind",
           Type.TEXT,
-          "`lost`, `throttled`, `no-pmu`, `user-only`, `calibration-failed`, `threads-missed` or `stopped`");
+          "`lost`, `throttled`, `skipped`, `no-pmu`, `user-only`, `calibration-failed`, `threads-missed` or `stopped`");
   public static final Column SUBJECT =
       TABLE.add("subject", Type.TEXT, "the event or other thing concerned, if there is one");
   public static final Column COUNT =
@@ -32,6 +32,7 @@ public final class Incidents {
 
   public static final String LOST = "lost";
   public static final String THROTTLED = "throttled";
+  public static final String SKIPPED = "skipped";
   public static final String NO_PMU = "no-pmu";
   public static final String USER_ONLY = "user-only";
   public static final String CALIBRATION_FAILED = "calibration-failed";

@@ -130,6 +130,7 @@ public final class CounterImplausible implements Check {
     boolean allKept =
         evidence.incidents(Incidents.LOST).isEmpty()
             && evidence.incidents(Incidents.THROTTLED).isEmpty()
+            && evidence.incidents(Incidents.SKIPPED).isEmpty()
             && evidence.counters().all().stream()
                 .allMatch(
                     each ->

@@ -30,9 +30,11 @@ public record Pmu(String name, int type, Path folder, @Nullable BitSet cpus, boo
     return !core && cpus != null;
   }
 
-  /// Returns whether the kernel counts it by itself, so that it never waits for a counter.
-  public boolean software() {
-    return type == SOFTWARE.type || type == TRACEPOINT.type;
+  
+
+  /// Returns its CPU if it has just one, where its events are then opened, or else -1.
+  public int onlyCpu() {
+    return cpus != null && cpus.cardinality() == 1 ? cpus.nextSetBit(0) : -1;
   }
 
   public boolean covers(int cpu) {

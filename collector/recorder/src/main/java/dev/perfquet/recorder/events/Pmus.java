@@ -31,7 +31,7 @@ public final class Pmus {
   }
 
   public static Pmus ofHost() {
-    return new Pmus(Path.of("/sys/bus/event_source/devices"));
+    return new Pmus(Path.of(System.getProperty("perfquet.pmus", "/sys/bus/event_source/devices")));
   }
 
   /// Returns one PMU for each type of core.

@@ -51,6 +51,8 @@ public final class IntervalCounters {
   private final List<Counter> counters = new ArrayList<>();
   private final Map<CoreType, List<Meter>> clocks = new LinkedHashMap<>();
   private final List<Event> events;
+  private final @Nullable Event timekeeper;
+  private final List<Event> derivedClocks;
   private long lastNs;
 
   /// Without `hardwareTrusted`, core PMUs' counts are marked as implausible.
@@ -60,9 +62,15 @@ public final class IntervalCounters {
     this.coreTypes = pmus.hybrid() ? pmus.cores() : List.of();
     this.hardwareTrusted = hardwareTrusted;
     this.events = groups.stream().flatMap(List::stream).toList();
+    // Each open event adds to the cost of every context switch. A clock need not be one: it counts
+    // exactly what any software event gives as its running time.
+    List<Event> lone = groups.stream().filter(group -> group.size() == 1).map(List::getFirst).toList();
+    timekeeper = lone.stream().filter(event -> !event.clock() && event.encodings().getFirst().pmu().equals(Pmu.SOFTWARE)).findFirst().orElse(null);
+    derivedClocks = timekeeper == null ? List.of() : lone.stream().filter(Event::clock).toList();
+    List<List<Event>> opened = groups.stream().filter(group -> !derivedClocks.contains(group.getFirst())).toList();
     for (Scope.Place place : scope.places()) {
       for (int cpu : scope.perTask() ? new int[] {-1} : cpus.stream().toArray()) {
-        for (List<Event> group : groups) {
+        for (List<Event> group : opened) {
           open.openGroup(
               group,
               place,
@@ -123,8 +131,11 @@ public final class IntervalCounters {
                   ? Tally.onCoreType(delta, coreTypeNs, counter.meter.last.runningNs() > 0)
                   : Tally.of(
                       delta.count(),
-                      counter.key.pmu.software() ? delta.runningNs() : delta.enabledNs(),
+                      counter.key.pmu.equals(Pmu.SOFTWARE) ? delta.runningNs() : delta.enabledNs(),
                       delta.runningNs());
+      for (Event clock : counter.key.event.equals(timekeeper) ? derivedClocks : List.<Event>of()) {
+        tallies.merge(new Key(clock, Pmu.SOFTWARE, counter.key.pid, counter.key.cpu), Tally.of(tally.runningNs(), tally.runningNs(), tally.runningNs()), Tally::plus);
+      }
       tallies.merge(
           counter.key,
           counter.key.pmu.core() && !hardwareTrusted ? tally.marked(Counters.IMPLAUSIBLE) : tally,

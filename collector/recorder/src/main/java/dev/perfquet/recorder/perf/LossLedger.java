@@ -8,18 +8,23 @@ import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Switches;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /// Accounts for every record that the kernel dropped.
 ///
 /// A LOST record tells when, but not of which event, and a loss at the run's end gets none. Each
-/// event's own count tells how many, but not when. This joins the two, and never adds them.
+/// event's own count tells how many, but not when. This joins the two, and never adds them. Newer
+/// kernels also put in that count the samples that they skipped because a timer fired late, with
+/// room in the ring.
 public final class LossLedger {
   private static final String DETAIL = "the ring was full";
 
   private final Streams streams;
   private final RunWriter run;
   private final Map<Streams.Stream, Long> reported = new HashMap<>();
+  private long skipsBookedNs;
 
   public LossLedger(Streams streams, RunWriter run) {
     this.streams = streams;
@@ -34,19 +39,55 @@ public final class LossLedger {
     }
     // By now the events' counts may include later losses, so this one takes its share of each.
     Map<Streams.Stream, Long> unreported = unreported(cpu);
+    Streams.Stream tracking = new Streams.Stream(null, true, cpu);
+    long ofTracking = Math.min(count, Objects.requireNonNullElse(unreported.remove(tracking), 0L));
     double share =
-        Math.min(1, count / (double) unreported.values().stream().mapToLong(Long::longValue).sum());
-    unreported.forEach(
-        (stream, lost) ->
-            report(stream, fromNs, toNs, Math.min(lost, (long) Math.ceil(lost * share))));
+        Math.min(
+            1,
+            (count - ofTracking)
+                / (double) unreported.values().stream().mapToLong(Long::longValue).sum());
+    unreported.replaceAll((_, lost) -> Math.round(lost * share));
+    unreported.put(tracking, ofTracking);
+    unreported.forEach((stream, lost) -> report(stream, fromNs, toNs, lost));
+  }
+
+  /// Books the samples skipped so far on CPUs whose ring has never been full, so that a crash keeps
+  /// them.
+  public void bookSkips(long nowNs) {
+    for (Ring ring : streams.countsLost() ? streams.rings() : List.<Ring>of()) {
+      Map<Streams.Stream, Long> unreported = unreported(ring.cpu);
+      if (!ring.everFull()) {
+        unreported.forEach((stream, count) -> skipped(stream, skipsBookedNs, nowNs, count));
+      }
+    }
+    skipsBookedNs = nowNs;
+  }
+
+  private void skipped(Streams.Stream stream, long fromNs, long toNs, long count) {
+    if (stream.event() == null) {
+      report(stream, fromNs, toNs, count);
+      return;
+    }
+    reported.merge(stream, count, Long::sum);
+    run.add(
+        incident(Samples.TABLE.name(), stream.cpu(), fromNs, toNs)
+            .set(Incidents.KIND, Incidents.SKIPPED)
+            .set(Incidents.SUBJECT, stream.event())
+            .set(Incidents.COUNT, count)
+            .set(Incidents.DETAIL, "the kernel could not take these samples in time"));
   }
 
   /// Accounts for what was lost after each CPU's last record.
   public void finish(RecordDecoder decoder, long endNs) {
     for (Ring ring : streams.rings()) {
       long fromNs = Math.min(endNs, decoder.lastNs(ring.cpu));
-      if (streams.countsLost()) {
+      if (streams.countsLost() && ring.wasFull()) {
         unreported(ring.cpu).forEach((stream, lost) -> report(stream, fromNs, endNs, lost));
+      } else if (streams.countsLost()) {
+        unreported(ring.cpu)
+            .forEach(
+                (stream, count) ->
+                    skipped(stream, ring.everFull() ? 0 : skipsBookedNs, endNs, count));
       } else if (ring.wasFull()) {
         run.add(
             incident(Incidents.RING, ring.cpu, fromNs, endNs)
@@ -81,17 +122,13 @@ public final class LossLedger {
   }
 
   private void report(Streams.Stream stream, long fromNs, long toNs, long count) {
+    if (count == 0) {
+      return;
+    }
     reported.merge(stream, count, Long::sum);
-    boolean samples = stream.event() != null;
-    run.add(
-        incident((samples ? Samples.TABLE : Switches.TABLE).name(), stream.cpu(), fromNs, toNs)
-            .set(Incidents.SUBJECT, stream.event())
-            .set(Incidents.COUNT, count)
-            .set(
-                Incidents.DETAIL,
-                samples
-                    ? DETAIL
-                    : DETAIL + "; the count includes records of threads and mappings"));
+    String source = !stream.tracks() ? Samples.TABLE.name() : stream.event() == null ? Switches.TABLE.name() : Incidents.RING;
+    run.add(incident(source, stream.cpu(), fromNs, toNs).set(Incidents.SUBJECT, stream.event()).set(Incidents.COUNT, count)
+        .set(Incidents.DETAIL, stream.tracks() ? DETAIL + "; the count includes records of switches, threads and mappings" : DETAIL));
   }
 
   private static Row incident(String source, int cpu, long fromNs, long toNs) {

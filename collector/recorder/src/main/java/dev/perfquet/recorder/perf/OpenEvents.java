@@ -58,7 +58,12 @@ public final class OpenEvents implements AutoCloseable {
         String family = pmu.uncore() || (hybrid && pmu.core()) ? pmu.name() : "";
         EventFd fd =
             cpu < 0 || pmu.covers(cpu)
-                ? open(event, attrs.apply(event, encoding), place, cpu, leaders.get(family))
+                ? open(
+                    event,
+                    attrs.apply(event, encoding),
+                    place,
+                    cpu < 0 ? pmu.onlyCpu() : cpu,
+                    leaders.get(family))
                 : null;
         if (fd != null) {
           leaders.putIfAbsent(family, fd);

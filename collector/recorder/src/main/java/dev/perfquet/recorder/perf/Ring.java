@@ -22,8 +22,9 @@ public final class Ring implements AutoCloseable {
   private static final int HEAD_AT = 1024;
   private static final int TAIL_AT = 1032;
 
-  /// Above the largest record. With less room than this, the kernel may have dropped one.
-  private static final int NEARLY_FULL_BYTES = 2048;
+  /// Above any record but one with a very long path. With less room than this, the kernel may have
+  /// dropped one.
+  private static final int NEARLY_FULL_BYTES = 4096;
 
   /// 4 KiB on x86-64, and 4, 16 or 64 KiB on arm64.
   public static final int PAGE_BYTES = pageBytes();
@@ -39,6 +40,7 @@ public final class Ring implements AutoCloseable {
   private final ByteBuffer memory;
   private long tail;
   private volatile boolean wasFull;
+  private volatile boolean everFull;
 
   private Ring(int cpu, long address, int size) {
     this.cpu = cpu;
@@ -80,7 +82,8 @@ public final class Ring implements AutoCloseable {
     long head = memory.getLong(HEAD_AT);
     VarHandle.acquireFence();
     if (head != tail) {
-      wasFull = head - tail > size - NEARLY_FULL_BYTES;
+      wasFull = head - tail > size - Math.min(size / 2, NEARLY_FULL_BYTES);
+      everFull = everFull || wasFull;
     }
     return head;
   }
@@ -88,6 +91,11 @@ public final class Ring implements AutoCloseable {
   /// Returns whether the ring was full when it last had records, so that a loss may be unreported.
   boolean wasFull() {
     return wasFull;
+  }
+
+  /// Returns whether the ring has been full at any time, even if the drain has yet to see it.
+  boolean everFull() {
+    return memory.getLong(HEAD_AT) - memory.getLong(TAIL_AT) > size - NEARLY_FULL_BYTES || everFull;
   }
 
   /// Moves as many whole records before `head` as fit, and returns whether that was all of them.

@@ -37,9 +37,10 @@ public final class Streams implements AutoCloseable {
   public record Wanted(
       List<List<Event>> samplers, boolean stacks, boolean switches, int ringBytes) {}
 
-  /// An event's descriptors on one CPU. With a null `event`, they carry switch, thread and mapping
-  /// records.
-  record Stream(@Nullable String event, int cpu) {}
+  /// An event's descriptors on one CPU. With `tracks`, they carry switch, thread and mapping records.
+  ///
+  /// @param event what they sample, if anything
+  record Stream(@Nullable String event, boolean tracks, int cpu) {}
 
   private final OpenEvents open;
   private final Wanted wanted;
@@ -86,18 +87,17 @@ public final class Streams implements AutoCloseable {
     close();
     for (int cpu : cpus.stream().toArray()) {
       Ring ring = null;
+      Event.Encoding carrier = carrier(cpu);
+      Event event = carrier == null ? Event.DUMMY : wanted.samplers.getFirst().getFirst();
       for (Scope.Place place : open.scope().places()) {
-        Attr attr =
-            Attr.dummy()
-                .recording(IDENTITY, open.access().countsLost())
-                .wakeAfter(size / 4)
+        Attr attr = (carrier == null ? Attr.dummy().recording(IDENTITY, open.access().countsLost()) : sampler(event, carrier)).wakeAfter(size / 4)
                 .set(Attr.CONTEXT_SWITCH, wanted.switches)
                 .set(Attr.TASK)
                 .set(Attr.COMM)
                 .set(Attr.COMM_EXEC)
                 .set(Attr.MMAP, !wanted.samplers.isEmpty())
                 .set(Attr.MMAP2, !wanted.samplers.isEmpty());
-        EventFd fd = open.open(Event.DUMMY, attr, place, cpu, null);
+        EventFd fd = open.open(event, attr, place, cpu, null);
         if (fd == null) {
           continue;
         }
@@ -116,11 +116,25 @@ public final class Streams implements AutoCloseable {
     return true;
   }
 
+  /// Returns the first sampler, if on this CPU it can carry the other records too.
+  ///
+  /// The kernel visits all of a task's events at every context switch, so a second event for each CPU
+  /// would double that cost. It pays only where samples are meant to be added up, as a loss can then
+  /// be told apart by event.
+  private Event.@Nullable Encoding carrier(int cpu) {
+    if (wanted.samplers.isEmpty() || wanted.samplers.getFirst().size() > 1) { return null; }
+    Event event = wanted.samplers.getFirst().getFirst();
+    boolean suits = (event.clock() || Objects.requireNonNull(event.rate()).frequency()) && !event.has('D') && !event.has('e');
+    return event.encodings().stream().filter(encoding -> suits && !encoding.pmu().uncore() && encoding.pmu().covers(cpu)).findFirst().orElse(null);
+  }
+
   private void attach(Ring ring) {
-    fds.put(new Stream(null, ring.cpu), ring.writers);
     Map<Event, EventFormat> described = new HashMap<>();
+    Event carrier = carrier(ring.cpu) == null ? null : wanted.samplers.getFirst().getFirst();
+    fds.put(new Stream(carrier == null ? null : carrier.name(), true, ring.cpu), ring.writers);
+    if (carrier != null) { ring.writers.forEach(fd -> formats.put(fd.id(), described.computeIfAbsent(carrier, this::format))); }
     for (Scope.Place place : open.scope().places()) {
-      for (List<Event> group : wanted.samplers) {
+      for (List<Event> group : wanted.samplers.subList(carrier == null ? 0 : 1, wanted.samplers.size())) {
         open.openGroup(
             group,
             place,
@@ -129,7 +143,7 @@ public final class Streams implements AutoCloseable {
             (event, _, fd) -> {
               fd.writeTo(ring.writers.getFirst());
               formats.put(fd.id(), described.computeIfAbsent(event, this::format));
-              fds.computeIfAbsent(new Stream(event.name(), ring.cpu), _ -> new ArrayList<>())
+              fds.computeIfAbsent(new Stream(event.name(), false, ring.cpu), _ -> new ArrayList<>())
                   .add(fd);
             });
       }

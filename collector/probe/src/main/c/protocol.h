@@ -1,0 +1,100 @@
+/* What the probe and the recorder exchange. Protocol.java is the other copy of these layouts. */
+#ifndef PERFQUET_PROTOCOL_H
+#define PERFQUET_PROTOCOL_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum { PQ_VERSION = 1, PQ_MOST_COUNTERS = 24, PQ_MOST_DEPTH = 256, PQ_LONGEST_NAME = 255 };
+
+/* ---- From the recorder, in hex, in PERFQUET_PROBE ---- */
+
+enum pq_role { PQ_PLAIN, PQ_SLOTS, PQ_METRIC };
+
+/* An event on one PMU. Those of one group are adjacent, and the first leads it. */
+struct pq_encoding {
+  uint32_t type;
+  uint16_t group, role;
+  uint64_t config[3], period, flags; /* as in perf_event_attr */
+  uint64_t cpus[2];                  /* the core type's CPUs, or none for any CPU */
+};
+
+struct pq_config {
+  uint32_t version;
+  uint16_t region_counters, sample_counters;
+  char socket[24];   /* in the abstract namespace */
+  uint8_t token[16]; /* anyone can see the socket's name, but not this */
+  struct pq_encoding encodings[2 * PQ_MOST_COUNTERS];
+};
+
+/* ---- To the recorder: a message with a ring's descriptor, then records in that ring ---- */
+
+struct pq_hello {
+  uint32_t version, pid;
+  uint8_t token[16];
+  uint64_t image; /* the same for all rings of a process, until it calls exec */
+};
+
+enum pq_tally { PQ_LOST_REGIONS, PQ_LOST_SAMPLES, PQ_LOST_GPU, PQ_MISDELIVERED, PQ_UNSAMPLED_THREADS, PQ_TALLIES };
+
+enum { PQ_RING_DATA = 4096 };
+
+/* Positions only grow. A record never straddles the end: padding fills the gap. */
+struct pq_ring {
+  _Alignas(128) _Atomic uint64_t head;
+  _Alignas(128) _Atomic uint64_t tail;
+  _Alignas(128) _Atomic uint64_t tallies[PQ_TALLIES];
+};
+
+enum pq_type { PQ_PAD, PQ_BEGIN, PQ_END, PQ_ABANDON, PQ_SPAN, PQ_SAMPLE, PQ_CHECK };
+
+/* Sizes are multiples of 8, and names end with a zero. Times are CLOCK_MONOTONIC. */
+struct pq_record {
+  uint16_t type, size;
+  uint32_t tid;
+  int64_t time_ns;
+};
+
+enum pq_method { PQ_NONE, PQ_RDPMC, PQ_SYSCALL, PQ_ELSEWHERE /* on another core type */ };
+
+/* What one counter counted between two reads. */
+struct pq_delta {
+  int64_t value;
+  uint8_t first_method, last_method;
+  uint8_t paused; /* whether it was off its PMU for any of the thread's time in between */
+  uint8_t unused;
+  uint32_t retries;
+};
+
+/* Regions are numbered from 1 in their ring. PQ_ABANDON, a bare record, closes one with no end. */
+struct pq_begin {
+  struct pq_record record;
+  uint64_t region, parent;
+  char name[];
+};
+
+/* PQ_END, and PQ_SAMPLE with the innermost open region. */
+struct pq_counts {
+  struct pq_record record;
+  uint64_t region;
+  int32_t cpu;
+  uint32_t count;
+  struct pq_delta deltas[];
+};
+
+/* A whole region of a virtual thread, numbered in its process. The time is its end. */
+struct pq_span {
+  struct pq_record record;
+  uint64_t region, parent;
+  int64_t start_ns;
+  char name[];
+};
+
+/* A guarded read between two by read(2). */
+struct pq_check {
+  struct pq_record record;
+  uint32_t sampling, counter;
+  uint64_t before, guarded, after;
+};
+
+#endif
