@@ -18,6 +18,7 @@
 
   <modules>
     <module>formats</module>
+    <module>collector/probe</module>
     <module>collector/recorder</module>
     <module>analyzer/core</module>
     <module>reports-templates</module>

@@ -2,7 +2,8 @@
 # Starts the JVM of the installation in $home, with the script's arguments.
 
 # A rebuild may repoint a link while this process runs, so it is followed once, here.
-installation=$(CDPATH='' cd -P -- "${home:?}" && pwd) || exit 4
+places=$(CDPATH='' cd -- "${home:?}" && pwd && pwd -P) || exit 4
+installation=${places#*$'\n'}
 
 # The command is the first argument that is neither an option nor an option's value.
 command='' previous=''
@@ -19,7 +20,7 @@ options=(
   --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -Xlog:all=off
   -XX:+DisplayVMOutputToStderr "-Dperfquet.home=$installation" "-DZstdNativePath=$installation/native/libzstd-jni.so"
   -Darrow.enable_unsafe_memory_access=true -Darrow.allocation.manager.type=Unsafe
-  -Djava.util.logging.config.file=/dev/null
+  -Djava.util.logging.config.file=/dev/null "-Dperfquet.link=${places%%$'\n'*}"
 )
 starter=()
 case $command in

@@ -29,6 +29,7 @@ struct pq_thread {
   bool counting;
   _Atomic bool taken;
   void (*on_exit)(struct pq_thread *);
+  uint64_t named[256]; /* keys that this ring has defined */
   struct pq_counters region_counters, sample_counters;
   struct pq_open_region open[PQ_MOST_DEPTH];
 };
@@ -56,6 +57,16 @@ PQ_SHARED uint64_t pq_innermost_region(const struct pq_thread *thread);
 
 /* Opens a region, and returns the level at which pq_end_at closes it. */
 PQ_SHARED int pq_begin(const char *name, size_t length);
+
+PQ_SHARED void pq_end_at(int level);
+
+/* Returns the id of the kernel thread that carries the caller, or 0. */
+PQ_SHARED int pq_carrier(void);
+
+PQ_SHARED uint64_t pq_next_span(void);
+
+/* Writes a region that began on `first_carrier` and ends now, perhaps on another thread. */
+PQ_SHARED void pq_span(const char *name, size_t length, uint64_t region, uint64_t parent, int64_t start_ns, int first_carrier);
 
 /* Closes the thread's open regions, with no end time, down to `depth`. */
 void pq_abandon_regions(struct pq_thread *thread, int depth);

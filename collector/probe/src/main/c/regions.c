@@ -104,7 +104,7 @@ void pq_abandon_regions(struct pq_thread *thread, int to_depth) {
 }
 
 /* Closes the region that was opened at `level`. Any still open inside it get no end. */
-PQ_SHARED void pq_end_at(int level) {
+void pq_end_at(int level) {
   struct pq_thread *thread = *pq_same_process ? pq_own_thread : NULL;
   if (level < 0 || level >= depth || (thread && !pq_enter(thread))) return;
   pq_abandon_regions(thread, level + 1);
@@ -124,14 +124,17 @@ void perfquet_end(void) {
 /* Returns 0 if no recorder is attached. */
 PQ_SHARED int pq_attached(void) { return pq_config != NULL; }
 
-/* Returns the id of the kernel thread that carries the caller, or 0. */
-PQ_SHARED int pq_carrier(void) {
+uint64_t pq_next_span(void) {
+  static _Atomic uint64_t spans;
+  return ++spans;
+}
+
+int pq_carrier(void) {
   struct pq_thread *thread = pq_thread();
   return thread ? thread->tid : 0;
 }
 
-/* Writes a virtual thread's region, which began on `first_carrier` and ends now. */
-PQ_SHARED void pq_span(const char *name, size_t length, uint64_t region, uint64_t parent, int64_t start_ns, int first_carrier) {
+void pq_span(const char *name, size_t length, uint64_t region, uint64_t parent, int64_t start_ns, int first_carrier) {
   int64_t end_ns = pq_now_ns();
   struct pq_thread *thread = pq_thread();
   struct pq_span *span = NULL;

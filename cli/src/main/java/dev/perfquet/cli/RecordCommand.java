@@ -9,7 +9,9 @@ import dev.perfquet.recorder.Target;
 import dev.perfquet.recorder.events.Event;
 import dev.perfquet.recorder.launch.Starter;
 import dev.perfquet.recorder.linux.Proc;
+import dev.perfquet.recorder.linux.Signals;
 import dev.perfquet.recorder.perf.Ring;
+import dev.perfquet.recorder.watch.Policy;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -31,7 +33,7 @@ import picocli.CommandLine.Parameters;
       "       perfquet record [OPTIONS] (-p PID | -a | --cgroup PATH) [--duration TIME]"
     },
     footer =
-        "%nExits with the command's status; 125 if perfquet fails; 126 or 127 if the command cannot run.")
+        "%nExits with the command's status, or 124 if the watchdog stopped it, 125 if perfquet failed,%nand 126 or 127 if the command cannot run.")
 final class RecordCommand extends Action {
   private static final long SHORTEST_INTERVAL_NS = 1_000_000;
   private static final long LARGEST_RING = 1 << 30;
@@ -114,10 +116,54 @@ final class RecordCommand extends Action {
   List<Path> debugFolders = new ArrayList<>();
 
   @Option(
+      names = "--region-events",
+      paramLabel = "EVENTS",
+      description =
+          "Events to read over each region, or topdown, or none. Default: cycles and instructions, or task-clock without a PMU.")
+  @Nullable String regionEvents;
+
+  @Option(
+      names = "--self-sample",
+      paramLabel = "EVENT",
+      description =
+          "Have each thread read its own EVENT whenever it overflows, at the rate of -F or -c.")
+  @Nullable String selfSample;
+
+  enum Switch {
+    ON,
+    OFF
+  }
+
+  @Option(
+      names = "--gpu",
+      paramLabel = "on|off",
+      description = "Trace CUDA, NVTX and OpenCL. Default: on.")
+  Switch gpu = Switch.ON;
+
+  @Option(
       names = "--deadline",
       paramLabel = "BUDGET",
-      description = "A time budget for `report` to check, such as 90s.")
+      description =
+          "90s for the whole command; kernel:GLOB=50ms; region:GLOB=5ms; or GLOB=5ms for both. Repeatable.")
   List<String> deadlines = new ArrayList<>();
+
+  @Option(
+      names = "--on-overrun",
+      paramLabel = "ACTION",
+      description = "report (the default), signal, or kill, which signals first.")
+  Policy.Action onOverrun = Policy.REPORT_ONLY.action();
+
+  @Option(
+      names = "--signal",
+      paramLabel = "SIGNAL",
+      description = "The signal that asks a process to stop. Default: TERM.")
+  @Nullable String signal;
+
+  @Option(
+      names = "--grace",
+      paramLabel = "TIME",
+      description = "How long kill waits after that signal. Default: 2s.")
+  @Nullable String grace;
 
   @Option(
       names = "--repeat",
@@ -174,6 +220,14 @@ final class RecordCommand extends Action {
     options.stacks = stacks;
     options.switches = !noSwitches;
     options.debugFolders = debugFolders;
+    options.regionEvents = regionEvents;
+    options.selfSample = selfSample;
+    options.gpu = gpu == Switch.ON;
+    options.onOverrun =
+        new Policy(
+            onOverrun,
+            signal == null ? Policy.REPORT_ONLY.signal() : Signals.parse(signal),
+            grace == null ? Policy.REPORT_ONLY.graceNs() : Durations.parse(grace));
     options.durationNs = duration == null ? null : Durations.parse(duration);
     options.ringBytes = ring == null ? 0 : ringBytes(ring);
     if (interval != null) {

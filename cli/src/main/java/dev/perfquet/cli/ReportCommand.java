@@ -22,7 +22,8 @@ final class ReportCommand extends Action {
   @Option(
       names = "--deadline",
       paramLabel = "BUDGET",
-      description = "A time budget for the whole command, such as 90s.")
+      description =
+          "90s for the whole command; kernel:GLOB=50ms; region:GLOB=5ms; or GLOB=5ms for both. Repeatable.")
   List<String> deadlines = new ArrayList<>();
 
   @Override

@@ -1,20 +1,19 @@
 package dev.perfquet.cli;
 
-import java.util.function.Function;
-import dev.perfquet.formats.table.Incidents;
-import dev.perfquet.formats.table.Switches;
-import static org.assertj.core.api.Assertions.withinPercentage;
-
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.perfquet.formats.store.Store;
+import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
+import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Threads;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,7 +144,15 @@ class CrashTest extends EndToEnd {
             .filter(finding -> finding.get("subject").asText().equals("samples"))
             .findFirst()
             .orElseThrow();
-    long produced = report.get("counters").valueStream().filter(counter -> counter.get("event").asText().startsWith("page-faults")).findFirst().orElseThrow().get("value").asLong();
+    long produced =
+        report
+            .get("counters")
+            .valueStream()
+            .filter(counter -> counter.get("event").asText().startsWith("page-faults"))
+            .findFirst()
+            .orElseThrow()
+            .get("value")
+            .asLong();
     assertThat(loss.get("values").get("count").asLong())
         .isGreaterThan(25_000)
         .isEqualTo(produced - cli.rows(Samples.TABLE).size());
@@ -153,20 +160,32 @@ class CrashTest extends EndToEnd {
     assertThat(report.get("trust").asText()).isEqualTo("untrusted");
   }
 
-  @Test void aPausedRecorderCountsTheClockSamplesThatItLost() {
+  @Test
+  void aPausedRecorderCountsTheClockSamplesThatItLost() {
     need("loss counts");
-    try (Cli.Running recorder = cli.start("record", "-e", "cpu-clock", "-F", "5000", "-m", "4", "--", work, "spin", "1500")) {
+    try (Cli.Running recorder =
+        cli.start(
+            "record", "-e", "cpu-clock", "-F", "5000", "-m", "4", "--", work, "spin", "1500")) {
       awaitFile("started");
       signal(recorder, "STOP");
       Cli.pause(700);
       signal(recorder, "CONT");
       recorder.await().ok();
     }
-    Function<String, Long> total = kind -> cli.rows(Incidents.TABLE).stream().filter(row -> row.text(Incidents.KIND).equals(kind)).mapToLong(row -> row.number(Incidents.COUNT)).sum();
-    long switches = 2 * (cli.info().number(Runs.VOLUNTARY_SWITCHES) + cli.info().number(Runs.INVOLUNTARY_SWITCHES));
+    Function<String, Long> total =
+        kind ->
+            cli.rows(Incidents.TABLE).stream()
+                .filter(row -> row.text(Incidents.KIND).equals(kind))
+                .mapToLong(row -> row.number(Incidents.COUNT))
+                .sum();
+    long switches =
+        2L
+            * (cli.info().number(Runs.VOLUNTARY_SWITCHES)
+                + cli.info().number(Runs.INVOLUNTARY_SWITCHES));
     long kept = cli.rows(Samples.TABLE).size() + cli.rows(Switches.TABLE).size();
     assertThat(total.apply(Incidents.LOST)).isGreaterThan(200);
-    assertThat(kept + total.apply(Incidents.LOST) + total.apply(Incidents.SKIPPED)).isCloseTo(7500 + switches, withinPercentage(4));
+    assertThat(kept + total.apply(Incidents.LOST) + total.apply(Incidents.SKIPPED))
+        .isCloseTo(7500L + switches, withinPercentage(4));
   }
 
   @Test

@@ -40,14 +40,17 @@ abstract class EndToEnd {
     return "ok".equals(doctor.get(topic));
   }
 
-  /// Describes CPUs 0 and 1 as two core types, whose events are the software task clock under other names.
+  /// Describes CPUs 0 and 1 as two core types, whose events are the software task clock under other
+  /// names.
   void pretendHybrid() {
-    cli.shell("""
+    cli.shell(
+            """
         cpu=0
         for pmu in pmus/cpu_core pmus/cpu_atom; do
           mkdir -p $pmu/events && echo 1 > $pmu/type && echo $((cpu++)) > $pmu/cpus && echo config=1 > $pmu/events/everywhere
         done
-        echo config=1 > pmus/cpu_core/events/big-only""").ok();
+        echo config=1 > pmus/cpu_core/events/big-only""")
+        .ok();
     cli.environment.put("PERFQUET_JAVA_OPTS", "-Dperfquet.pmus=" + folder.resolve("pmus"));
   }
 

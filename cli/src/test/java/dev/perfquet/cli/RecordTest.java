@@ -121,15 +121,31 @@ class RecordTest extends EndToEnd {
     assertThat(Cli.findings(report, "counter-estimated")).isEmpty();
   }
 
-  @Test void onAHybridCpuCoreTypesAreSummedAndTimeWithoutAnEventIsMarked() {
+  @Test
+  void onAHybridCpuCoreTypesAreSummedAndTimeWithoutAnEventIsMarked() {
     assumeTrue(Runtime.getRuntime().availableProcessors() == 2, "this test needs exactly two CPUs");
     pretendHybrid();
-    cli.run("record", "--no-samples", "--counters", "everywhere,big-only", "--", work, "migrate", "400").ok();
+    cli.run(
+            "record",
+            "--no-samples",
+            "--counters",
+            "everywhere,big-only",
+            "--",
+            work,
+            "migrate",
+            "400")
+        .ok();
     JsonNode report = cli.report();
-    assertThat(metric(report, "counter.everywhere")).isCloseTo(metric(report, "cpu_ns"), withinPercentage(3));
-    assertThat(metric(report, "counter.big-only")).isCloseTo(metric(report, "cpu_ns") / 2, withinPercentage(15));
+    assertThat(metric(report, "counter.everywhere"))
+        .isCloseTo(metric(report, "cpu_ns"), withinPercentage(3));
+    assertThat(metric(report, "counter.big-only"))
+        .isCloseTo(metric(report, "cpu_ns") / 2, withinPercentage(15));
     assertThat(Cli.findings(report, "counter-estimated")).isEmpty();
-    assertThat(Cli.findings(report, "core-type-gap")).singleElement().satisfies(gap -> assertThat(gap.get("values").get("share").asDouble()).isCloseTo(0.5, within(0.1)));
+    assertThat(Cli.findings(report, "core-type-gap"))
+        .singleElement()
+        .satisfies(
+            gap ->
+                assertThat(gap.get("values").get("share").asDouble()).isCloseTo(0.5, within(0.1)));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.perfquet.reports;
 
+import dev.perfquet.analyzer.finding.Words;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -29,14 +30,8 @@ public final class Terminal {
     return safe.toString();
   }
 
-  /// Shortens a long name in its middle, where a C++ signature says least.
   public static String clip(String text, int width) {
-    int length = text.codePointCount(0, text.length());
-    return length <= width
-        ? text
-        : text.substring(0, text.offsetByCodePoints(0, width - 15))
-            + "..."
-            + text.substring(text.offsetByCodePoints(0, length - 12));
+    return Words.clip(text, width);
   }
 
   /// Returns a paragraph that follows `lead`, with later lines indented as far.

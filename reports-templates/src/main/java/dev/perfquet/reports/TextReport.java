@@ -1,6 +1,7 @@
 package dev.perfquet.reports;
 
 import dev.perfquet.analyzer.RunReport;
+import dev.perfquet.analyzer.Section;
 import dev.perfquet.analyzer.evidence.Profile;
 import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,7 @@ public final class TextReport {
     figures();
     counters();
     report.summary().profile().forEach(this::hottest);
+    report.summary().sections().forEach(this::table);
     Stream.of(CheckKind.Report.values()).forEach(this::findings);
     return out.toString();
   }
@@ -158,7 +161,7 @@ public final class TextReport {
                               : Words.count(count)
                                   + (total.unit() == null ? "" : " " + total.unit());
                   return List.of(
-                      Terminal.clip(total.event(), NAME_WIDTH), value, mark(total.metric()));
+                      Words.clip(total.event(), NAME_WIDTH), value, mark(total.metric()));
                 })
             .toList());
   }
@@ -179,10 +182,50 @@ public final class TextReport {
                 spot ->
                     List.of(
                         String.format(Locale.ROOT, "%.1f%%", 100 * spot.share()),
-                        Terminal.clip(
+                        Words.clip(
                             Objects.requireNonNullElse(spot.symbol(), "(no symbol)"), NAME_WIDTH),
                         Words.fileName(Objects.requireNonNullElse(spot.module(), "(unmapped)"))))
             .toList());
+  }
+
+  private void table(Section section) {
+    List<Section.Heading> headings = section.headings();
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(headings.stream().map(Section.Heading::title).toList());
+    section.rows().stream()
+        .limit(HOTTEST)
+        .forEach(
+            row ->
+                rows.add(
+                    IntStream.range(0, headings.size())
+                        .mapToObj(
+                            i ->
+                                Words.clip(
+                                    headings.get(i).format(row.get(i)).replaceFirst("^void ", ""),
+                                    48))
+                        .toList()));
+    String more =
+        section.rows().size() > HOTTEST
+            ? ", the first " + HOTTEST + " of " + Words.count(section.rows().size())
+            : "";
+    String mark =
+        mark(
+            Map.of(
+                    "regions",
+                    "region.",
+                    "kernels",
+                    "kernel.",
+                    "devices",
+                    "gpu.",
+                    "gpu_counters",
+                    "gpu_counter.")
+                .getOrDefault(section.key(), "reads."));
+    section(
+        (section.title() + more + "  " + mark).strip(),
+        headings.stream()
+            .map(heading -> heading.unit() == Section.Unit.TEXT ? "l" : "r")
+            .collect(Collectors.joining()),
+        rows);
   }
 
   private void section(String title, String alignment, List<List<String>> rows) {
@@ -219,7 +262,14 @@ public final class TextReport {
       }
       advised = finding.advice();
     }
+    // A run with no GPU need not be told of each check that is about one.
     skipped.stream()
+        .filter(
+            check ->
+                !check
+                    .reason()
+                    .matches(
+                        "the run has no GPU (work|counters)|there was no --self-sample|the recorder had no --deadline"))
         .collect(
             Collectors.groupingBy(
                 RunReport.NotChecked::reason,

@@ -1,19 +1,32 @@
 package dev.perfquet.analyzer;
 
 import dev.perfquet.analyzer.contention.CpuWait;
+import dev.perfquet.analyzer.contention.GpuMonopoly;
+import dev.perfquet.analyzer.contention.GpuSlowdown;
+import dev.perfquet.analyzer.contention.GpuWait;
 import dev.perfquet.analyzer.contention.PmuShared;
+import dev.perfquet.analyzer.contention.ProfilerBusy;
+import dev.perfquet.analyzer.corruption.CoreTypeGap;
 import dev.perfquet.analyzer.corruption.CounterDead;
 import dev.perfquet.analyzer.corruption.CounterEstimated;
 import dev.perfquet.analyzer.corruption.CounterImplausible;
 import dev.perfquet.analyzer.corruption.FileDamaged;
+import dev.perfquet.analyzer.corruption.GpuCountersInvalid;
+import dev.perfquet.analyzer.corruption.GpuEarlyReturn;
+import dev.perfquet.analyzer.corruption.GpuLeak;
+import dev.perfquet.analyzer.corruption.GpuTimeInvalid;
 import dev.perfquet.analyzer.corruption.RunInterrupted;
+import dev.perfquet.analyzer.corruption.SignalMisdelivered;
 import dev.perfquet.analyzer.corruption.StacksTruncated;
 import dev.perfquet.analyzer.evidence.Evidence;
 import dev.perfquet.analyzer.finding.Check;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.overrun.DeadlineMissed;
+import dev.perfquet.analyzer.overrun.GpuUnfinished;
+import dev.perfquet.analyzer.overrun.Outlier;
 import dev.perfquet.analyzer.overrun.RecordsLost;
 import dev.perfquet.analyzer.overrun.SamplingThrottled;
+import dev.perfquet.analyzer.overrun.WatchdogActed;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.StoredRun;
 import java.util.ArrayList;
@@ -26,13 +39,26 @@ public final class Analyzer {
       List.of(
           new CpuWait(),
           new PmuShared(),
+          new GpuWait(),
+          new GpuSlowdown(),
+          new GpuMonopoly(),
+          new ProfilerBusy(),
           new FileDamaged(),
           new RunInterrupted(),
           new CounterDead(),
           new CounterEstimated(),
           new CounterImplausible(),
           new StacksTruncated(),
+          new CoreTypeGap(),
+          new SignalMisdelivered(),
+          new GpuTimeInvalid(),
+          new GpuEarlyReturn(),
+          new GpuLeak(),
+          new GpuCountersInvalid(),
           new DeadlineMissed(),
+          new Outlier(),
+          new GpuUnfinished(),
+          new WatchdogActed(),
           new RecordsLost(),
           new SamplingThrottled());
 

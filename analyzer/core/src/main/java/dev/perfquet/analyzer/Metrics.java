@@ -1,6 +1,9 @@
 package dev.perfquet.analyzer;
 
 import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.GpuCounterTotals;
+import dev.perfquet.analyzer.evidence.Histogram;
+import dev.perfquet.analyzer.evidence.Spans;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Counters;
@@ -10,6 +13,8 @@ import dev.perfquet.formats.table.Samples;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// A run's figures, one value for each name. A figure that is unknown is null or absent, never 0.
@@ -49,6 +54,44 @@ final class Metrics {
           .events()
           .forEach(event -> metrics.put(Finding.SAMPLES + event.name(), event.samples()));
     }
+    if (evidence.lacksGpu() == null) {
+      metrics.put(
+          "gpu.busy_ns", evidence.gpu().devices().isEmpty() ? null : evidence.gpu().busyNs());
+    }
+    evidence
+        .spans()
+        .forEach(
+            spans ->
+                spans
+                    .all()
+                    .forEach(
+                        named -> addSpan(metrics, spans.noun() + "." + named.name() + ".", named)));
+    if (evidence.lacksGpuCounters() == null) {
+      evidence.gpuCounters().hardware().entrySet().stream()
+          .collect(
+              Collectors.groupingBy(
+                  entry -> entry.getKey().counter(),
+                  TreeMap::new,
+                  Collectors.mapping(Map.Entry::getValue, Collectors.toList())))
+          .forEach(
+              (counter, totals) ->
+                  metrics.put(
+                      "gpu_counter." + counter,
+                      totals.stream().mapToDouble(GpuCounterTotals.Total::value).sum()
+                          / (totals.getFirst().level ? totals.size() : 1)));
+    }
     return metrics;
+  }
+
+  private static void addSpan(
+      Map<String, @Nullable Number> metrics, String prefix, Spans.Named named) {
+    Histogram durations = named.durations();
+    metrics.put(prefix + "count", durations.count() + named.unended());
+    metrics.put(prefix + "total_ns", durations.count() == 0 ? null : durations.totalNs());
+    metrics.put(prefix + "median_ns", durations.percentileNs(0.5));
+    metrics.put(prefix + "p99_ns", durations.percentileNs(0.99));
+    if (named.deadline() != null) {
+      metrics.put(prefix + "deadline_misses", named.misses());
+    }
   }
 }

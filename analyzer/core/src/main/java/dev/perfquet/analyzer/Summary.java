@@ -13,16 +13,20 @@ import java.util.stream.Stream;
 ///
 /// @param notes how the recording fell short of a full one
 public record Summary(
-    List<CounterTotals.Total> counters, List<Profile.Sampled> profile, List<String> notes) {
+    List<CounterTotals.Total> counters,
+    List<Profile.Sampled> profile,
+    List<Section> sections,
+    List<String> notes) {
   static Summary of(Evidence evidence) {
     List<String> notes =
-        Stream.of(Incidents.NO_PMU, Incidents.USER_ONLY, Incidents.STOPPED)
+        Stream.of(Incidents.NO_PMU, Incidents.USER_ONLY, Incidents.NOT_LAUNCHED, Incidents.STOPPED)
             .flatMap(kind -> evidence.incidents(kind).stream())
             .map(incident -> incident.text(Incidents.DETAIL, ""))
             .toList();
     return new Summary(
         evidence.damaged(Counters.TABLE) == null ? evidence.counters().all() : List.of(),
         evidence.damaged(Samples.TABLE) == null ? evidence.profile().events() : List.of(),
+        Sections.of(evidence),
         notes);
   }
 }

@@ -1,17 +1,23 @@
 package dev.perfquet.recorder;
 
 import dev.perfquet.formats.BadInputException;
+import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.recorder.events.Event;
 import dev.perfquet.recorder.events.EventParser;
+import dev.perfquet.recorder.events.Pmus;
 import dev.perfquet.recorder.linux.Advice;
 import dev.perfquet.recorder.linux.Proc;
 import dev.perfquet.recorder.perf.Access;
 import dev.perfquet.recorder.perf.Attr;
 import dev.perfquet.recorder.perf.Calibration;
+import dev.perfquet.recorder.perf.OpenEvents;
+import dev.perfquet.recorder.perf.Scope;
+import dev.perfquet.recorder.probe.ProbeEvents;
+import dev.perfquet.recorder.probe.ProbePlan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +25,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /// The events of a recording: those asked for by name, which must work, and the defaults that do.
 final class EventPlan {
@@ -38,13 +46,18 @@ final class EventPlan {
   final List<Row> notices = new ArrayList<>();
 
   final boolean hardwareTrusted;
+  final ProbePlan probe;
 
   private final Access access;
   private final RecordOptions options;
 
   /// `calibration` is asked only if there is a PMU.
   EventPlan(
-      RecordOptions options, EventParser parser, Access access, Supplier<Calibration> calibration) {
+      RecordOptions options,
+      Pmus pmus,
+      EventParser parser,
+      Access access,
+      Supplier<Calibration> calibration) {
     this.options = options;
     this.access = access;
     List<List<Event>> sampled = parse(parser, options.sampled);
@@ -82,6 +95,8 @@ final class EventPlan {
       }
     }
 
+    probe = planProbe(pmus, parser);
+
     if (!access.pmu() && sampled.isEmpty()) {
       notice(Incidents.NO_PMU, instead + Advice.noPmu());
     }
@@ -94,6 +109,93 @@ final class EventPlan {
           Incidents.USER_ONLY,
           "recording user mode only (events marked :u): " + Advice.denied(Advice.Right.KERNEL));
     }
+  }
+
+  private ProbePlan planProbe(Pmus pmus, EventParser parser) {
+    boolean kernelDeadlines = options.deadlines.stream().anyMatch(Deadline::kernels);
+    if (!(options.target instanceof Target.Launched)) {
+      if (options.deadlines.stream().anyMatch(deadline -> !deadline.wholeCommand())
+          || options.onOverrun.signals()
+          || options.selfSample != null
+          || options.regionEvents != null) {
+        throw new BadInputException(
+            "kernels and regions can be traced and watched only in a launched command, not with -p, -a or --cgroup");
+      }
+      if (options.gpu) {
+        notice(
+            Incidents.NOT_LAUNCHED,
+            "GPU kernels and regions are not recorded: only a launched command can be traced");
+      }
+      return new ProbePlan(ProbeEvents.NONE, ProbeEvents.NONE, false, false, false);
+    }
+    if (!options.gpu
+        && options.deadlines.stream()
+            .anyMatch(deadline -> deadline.kernels() && !deadline.regions())) {
+      throw new BadInputException("a kernel deadline needs GPU tracing: leave out --gpu off");
+    }
+    if (options.onOverrun.signals() && options.deadlines.isEmpty()) {
+      throw new BadInputException("--on-overrun needs a --deadline");
+    }
+    ProbeEvents regions = inProcess(regionEvents(pmus, parser), pmus, parser);
+    ProbeEvents samples =
+        options.selfSample == null
+            ? ProbeEvents.NONE
+            : inProcess(List.of(selfSampled(parser, options.selfSample)), pmus, parser);
+    return new ProbePlan(
+        regions,
+        samples,
+        options.gpu,
+        kernelDeadlines,
+        kernelDeadlines && options.onOverrun.signals());
+  }
+
+  private List<Event> regionEvents(Pmus pmus, EventParser parser) {
+    String list = options.regionEvents;
+    if (list == null) {
+      List<Event> usual =
+          Stream.of("cycles", "instructions")
+              .map(name -> limited(parser.one(name)))
+              .filter(event -> access.pmu() && hardwareTrusted && works(event, false))
+              .toList();
+      return usual.isEmpty()
+          ? List.of(parser.one("task-clock").userOnly().named("task-clock"))
+          : usual;
+    }
+    List<List<Event>> groups = new ArrayList<>();
+    if (!list.equals("none")) {
+      String spelled =
+          Pattern.compile("(?<=^|,)topdown(?=,|$)")
+              .matcher(list)
+              .replaceAll(_ -> pmus.topDownEvents());
+      parse(parser, List.of(spelled))
+          .forEach(group -> addNew(groups, group.stream().map(EventPlan::counting).toList()));
+    }
+    return groups.stream().flatMap(List::stream).toList();
+  }
+
+  /// Its signal comes only in user mode, so that is all that it counts, unless it is a clock.
+  private Event selfSampled(EventParser parser, String name) {
+    List<Event> events = parser.parse(name).stream().flatMap(List::stream).toList();
+    if (events.size() != 1 || events.getFirst().kernelOnly() || events.getFirst().has('k')) {
+      throw new BadInputException(
+          "--self-sample takes one event that happens in user mode, such as cycles or cpu-clock");
+    }
+    Event event = events.getFirst().has('u') ? events.getFirst() : events.getFirst().userOnly();
+    return counting(event).at(rate(event));
+  }
+
+  /// Tries the events on this thread, so that a refusal comes before the command starts.
+  private ProbeEvents inProcess(List<Event> events, Pmus pmus, EventParser parser) {
+    if (!hardwareTrusted
+        && events.stream().anyMatch(event -> event.encodings().getFirst().pmu().core())) {
+      throw new PerfquetException(
+          "hardware events cannot be read in the program: this PMU failed its calibration. Use software events");
+    }
+    ProbeEvents chosen = ProbeEvents.of(events, pmus, () -> limited(parser.one("slots")));
+    try (OpenEvents trial = new OpenEvents(Scope.thisThread(), access, pmus.hybrid())) {
+      chosen.groups().forEach(trial::tryGroup);
+    }
+    return chosen;
   }
 
   private void notice(String kind, String detail) {
@@ -137,19 +239,7 @@ final class EventPlan {
   }
 
   private void sample(List<Event> group) {
-    addNew(
-        samplers,
-        group.stream()
-            .map(
-                event ->
-                    new Event(
-                        event.name(),
-                        event.encodings(),
-                        event.modifiers(),
-                        event.unit(),
-                        event.scale(),
-                        rate(event)))
-            .toList());
+    addNew(samplers, group.stream().map(event -> event.at(rate(event))).toList());
   }
 
   private Event.Rate rate(Event event) {
@@ -186,14 +276,13 @@ final class EventPlan {
   }
 
   private void count(List<Event> group) {
-    // A clock counts all modes whatever it is told, so ":u" on its count would be false.
-    addNew(
-        counters,
-        group.stream()
-            .map(
-                event ->
-                    event.clock() ? event.named(event.name().replaceFirst(":[ukh]+$", "")) : event)
-            .toList());
+    addNew(counters, group.stream().map(EventPlan::counting).toList());
+  }
+
+  /// A clock counts all modes whatever it is told, so ":u" on its count would be false.
+  private static Event counting(Event event) {
+    return (event.clock() ? event.named(event.name().replaceFirst(":[ukh]+$", "")) : event)
+        .at(null);
   }
 
   /// Two events of one name would be summed as if they were parts of one count.
@@ -229,7 +318,12 @@ final class EventPlan {
               .distinct()
               .collect(Collectors.joining(",")));
     }
+    if (!probe.sampleEvents().names().isEmpty()) {
+      settings.put(Runs.HAS_SELF_SAMPLES, probe.sampleEvents().names().getFirst());
+    }
     Map.of(
+            Runs.HAS_GPU,
+            probe.gpu(),
             Runs.HAS_STACKS,
             options.stacks && !sampled.isEmpty(),
             Runs.HAS_SWITCHES,

@@ -2,6 +2,7 @@ package dev.perfquet.recorder;
 
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.recorder.events.Event;
+import dev.perfquet.recorder.watch.Policy;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -40,4 +41,13 @@ public final class RecordOptions {
   public int ringBytes;
 
   public List<Path> debugFolders = List.of();
+
+  /// The events to read over each region, `none`, or null for the usual ones.
+  public @Nullable String regionEvents;
+
+  /// The event by which each thread samples itself.
+  public @Nullable String selfSample;
+
+  public boolean gpu = true;
+  public Policy onOverrun = Policy.REPORT_ONLY;
 }

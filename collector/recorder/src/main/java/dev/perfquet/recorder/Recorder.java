@@ -8,16 +8,14 @@ import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.recorder.events.EventParser;
 import dev.perfquet.recorder.events.Pmus;
 import dev.perfquet.recorder.events.Tracefs;
-import dev.perfquet.recorder.launch.Command;
 import dev.perfquet.recorder.launch.Starter;
 import dev.perfquet.recorder.linux.Signals;
 import dev.perfquet.recorder.perf.Access;
 import dev.perfquet.recorder.perf.Calibration;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Makes recordings on this host, one after another.
@@ -28,6 +26,9 @@ public final class Recorder {
   /// @param exitStatus the command's, or 0 without one
   /// @param signalled whether the recorder was asked to stop
   public record Outcome(@Nullable String runId, int exitStatus, boolean signalled) {}
+
+  /// As timeout(1) has it.
+  private static final int STOPPED_BY_WATCHDOG = 124;
 
   final Starter starter = Starter.connect();
   final Signals signals = new Signals();
@@ -49,36 +50,31 @@ public final class Recorder {
     if (access.obstacle() != null) {
       throw new PerfquetException("cannot record: " + access.obstacle());
     }
-    EventPlan plan = new EventPlan(options, events, access, this::calibration);
+    EventPlan plan = new EventPlan(options, pmus, events, access, this::calibration);
     CompletableFuture<?> kernelSymbols =
         access.kernel() && !plan.samplers.isEmpty()
             ? CompletableFuture.supplyAsync(
                 Symbolizer::loadKernel, task -> Thread.ofPlatform().daemon().start(task))
             : CompletableFuture.completedFuture(plan);
-    try (Command command =
-            options.command.isEmpty()
-                ? null
-                : starter.fork(options.command, Map.of(), options.silenced);
-        Ending ending =
-            new Ending(
-                signals,
-                command,
-                options.target instanceof Target.Processes(List<Integer> pids) ? pids : List.of());
-        Attachment attachment = Attachment.open(this, plan, options, command)) {
+    try (Setup setup = new Setup(this, options, plan)) {
       Store store = Store.create(root);
       store.recover();
-      plan.notices.forEach(notice -> notices.accept(notice.text(Incidents.DETAIL, "")));
+      Stream.concat(plan.notices.stream(), setup.incidents.stream())
+          .forEach(notice -> notices.accept(notice.text(Incidents.DETAIL, "")));
       try (RunWriter run = store.newRun()) {
-        Recording recording = new Recording(run, options, plan, attachment, command, ending);
+        Recording recording = new Recording(run, options, plan, setup, notices);
         kernelSymbols.join();
-        int early = ending.earlySignal();
+        int early = setup.ending.earlySignal();
         if (early != 0) {
           return new Outcome(null, early, true);
         }
-        recording.run(notices);
-        boolean signalled = ending.signal() != null;
+        recording.run();
+        boolean signalled = setup.ending.signal() != null;
+        int status = setup.ending.exitStatus(notices);
         return new Outcome(
-            run.runId(), ending.exitStatus(notices), signalled || ending.signal() != null);
+            run.runId(),
+            recording.stoppedByWatchdog() ? STOPPED_BY_WATCHDOG : status,
+            signalled || setup.ending.signal() != null);
       }
     }
   }

@@ -1,15 +1,22 @@
 package dev.perfquet.recorder;
 
 import dev.perfquet.formats.store.RunWriter;
-import dev.perfquet.formats.symbols.Symbolizer;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import dev.perfquet.recorder.gpu.DeviceNumbers;
 import dev.perfquet.recorder.launch.CannotRunException;
 import dev.perfquet.recorder.launch.Command;
 import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Signals;
+import dev.perfquet.recorder.probe.ProbeDecoder;
+import dev.perfquet.recorder.watch.Watchdog;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// One run, from enabling its events to its manifest.
@@ -19,64 +26,60 @@ final class Recording {
 
   private final RunWriter run;
   private final RecordOptions options;
-
   private final Attachment attachment;
   private final @Nullable Command command;
   private final Ending ending;
+  private final Consumer<String> notices;
   private final RowWriter writer;
+  private final Watchdog watchdog;
+  private final List<Feed> feeds = new ArrayList<>();
   private final Row info;
   private long startNs;
 
   /// Does the slow preparation, so that none of it competes with the command.
   Recording(
-      RunWriter run,
-      RecordOptions options,
-      EventPlan plan,
-      Attachment attachment,
-      @Nullable Command command,
-      Ending ending) {
+      RunWriter run, RecordOptions options, EventPlan plan, Setup setup, Consumer<String> notices) {
     this.run = run;
     this.options = options;
-
-    this.attachment = attachment;
-    this.command = command;
-    this.ending = ending;
-    boolean launched = options.target instanceof Target.Launched;
+    this.attachment = setup.attachment;
+    this.command = setup.command;
+    this.ending = setup.ending;
+    this.notices = notices;
     info = RunDescription.of(options, plan, command);
-    writer =
-        new RowWriter(
+    writer = new RowWriter(run);
+    watchdog =
+        new Watchdog(
             run,
-            attachment.streams,
-            new Symbolizer(
-                run,
-                launched ? Symbolizer.Origin.LAUNCHED : Symbolizer.Origin.LIVE,
-                options.debugFolders));
-    int launchedPid = launched && command != null ? command.process().pid() : 0;
-    if (options.switches && attachment.events.scope().perTask()) {
-      writer.decoder().completeTaskSwitches(launchedPid);
+            options.deadlines,
+            options.onOverrun,
+            command,
+            info.text(Runs.PROGRAM, ""),
+            notices);
+    feeds.add(new PerfFeed(run, writer, attachment, options, command));
+    DeviceNumbers devices = new DeviceNumbers(run);
+    if (setup.socket != null) {
+      feeds.add(
+          new ProbeFeed(
+              setup.socket,
+              new ProbeDecoder(run, plan.probe, devices, watchdog, notices, () -> {}),
+              watchdog,
+              writer));
     }
-    plan.notices.forEach(run::add);
+    Stream.concat(plan.notices.stream(), setup.incidents.stream()).forEach(run::add);
     plan.unsupported.forEach(event -> run.add(attachment.counters.unsupported(event)));
-    if (attachment.threadsMissed > 0) {
-      run.add(
-          Incidents.row(
-                  0,
-                  Incidents.RECORDER,
-                  Incidents.THREADS_MISSED,
-                  "threads kept starting while the recorder attached, and some may not be recorded")
-              .set(Incidents.COUNT, attachment.threadsMissed));
-    }
     run.commit(0);
   }
 
-  void run(Consumer<String> notices) {
+  /// Returns whether the watchdog signalled anything.
+  boolean stoppedByWatchdog() {
+    return watchdog.signalled();
+  }
+
+  void run() {
     startNs = System.nanoTime();
     long startUnixNs = Host.unixNs();
     run.begin(info.set(Runs.START_MONOTONIC_NS, startNs).set(Runs.START_UNIX_NS, startUnixNs));
-    writer.startAt(startNs, startUnixNs);
-    attachment.events.start();
-    writer.scan(() -> Attachment.existingProcesses(options.target));
-    Drain drain = new Drain(attachment.streams.rings(), writer);
+    feeds.forEach(feed -> feed.start(startNs, startUnixNs));
     try {
       if (command != null) {
         command.release();
@@ -87,10 +90,9 @@ final class Recording {
     }
     attachment.events.stop();
     long endNs = System.nanoTime() - startNs;
-    writer.add(attachment.counters.read(endNs));
-    drain.finish();
+    feeds.forEach(feed -> feed.stop(endNs));
     try {
-      writer.finish(endNs);
+      writer.finish();
       finish(endNs);
     } catch (CannotRunException e) {
       run.discard();
@@ -110,7 +112,7 @@ final class Recording {
     while (!writer.failed() && !ending.await(Math.min(readAtNs, System.nanoTime() + CHECK_NS))) {
       long nowNs = System.nanoTime();
       if (nowNs >= readAtNs) {
-        writer.add(attachment.counters.read(nowNs - startNs));
+        feeds.forEach(feed -> feed.interval(nowNs - startNs));
         readAtNs += ((nowNs - readAtNs) / options.intervalNs + 1) * options.intervalNs;
       }
     }
@@ -123,11 +125,16 @@ final class Recording {
               endNs,
               Incidents.RECORDER,
               Incidents.STOPPED,
-              "the recorder got signal " + signal.number()));
+              "the recorder got " + Signals.name(signal.number())));
     }
     if (command != null && command.exit() instanceof Command.Exit exit) {
       exit.describe(info);
     }
-    run.finish(info.set(Runs.DURATION_NS, endNs).set(Runs.STATUS, Runs.COMPLETE));
+    Map<String, String> settings = new TreeMap<>(info.map(Runs.SETTINGS));
+    feeds.forEach(feed -> feed.complete(info, settings));
+    run.finish(
+        info.set(Runs.SETTINGS, settings)
+            .set(Runs.DURATION_NS, endNs)
+            .set(Runs.STATUS, Runs.COMPLETE));
   }
 }

@@ -21,5 +21,17 @@ public final class GpuCounters {
           Type.DOUBLE,
           "a count over the interval, or a level such as a percentage; null if unknown");
 
+  /// Begins the names of the counts of queues and events that a process made and released.
+  public static final String HOST_OBJECTS = "host.";
+
+  /// Begins the names of what NVIDIA's driver reports of a device and the processes on it.
+  public static final String NVML = "nvml.";
+
+  public static final String NVML_PROCESS_USE = NVML + "sm_util";
+  public static final String NVML_CLOCK = NVML + "sm_clock_mhz";
+
+  /// Followed by a reason. 1 while that slows the clock, and otherwise 0.
+  public static final String NVML_THROTTLED = NVML + "throttled.";
+
   private GpuCounters() {}
 }

@@ -13,12 +13,12 @@ public final class Incidents {
       TABLE.add(
           "source",
           Type.TEXT,
-          "the table that it affects, `ring` for any record of a perf ring, or `recorder`");
+          "the table that it affects, `ring` for any record of a perf ring, `recorder` or `watchdog`");
   public static final Column KIND =
       TABLE.add(
           "kind",
           Type.TEXT,
-          "`lost`, `throttled`, `skipped`, `no-pmu`, `user-only`, `calibration-failed`, `threads-missed` or `stopped`");
+          "such as `lost`, `throttled`, `no-pmu`, `profiler-busy`, or the watchdog's `overrun`, `signalled`, `killed`, `gone` and `survived`");
   public static final Column SUBJECT =
       TABLE.add("subject", Type.TEXT, "the event or other thing concerned, if there is one");
   public static final Column COUNT =
@@ -38,6 +38,20 @@ public final class Incidents {
   public static final String CALIBRATION_FAILED = "calibration-failed";
   public static final String THREADS_MISSED = "threads-missed";
   public static final String STOPPED = "stopped";
+  public static final String NOT_LAUNCHED = "not-launched";
+  public static final String READ_MISMATCH = "read-mismatch";
+  public static final String MISDELIVERED = "misdelivered";
+  public static final String PROFILER_BUSY = "profiler-busy";
+  public static final String GPU_UNTRACED = "gpu-untraced";
+  public static final String GPU_PROCESS = "gpu-process";
+  public static final String COUNTERS_INVALID = "counters-invalid";
+
+  public static final String WATCHDOG = "watchdog";
+  public static final String OVERRUN = "overrun";
+  public static final String SIGNALLED = "signalled";
+  public static final String KILLED = "killed";
+  public static final String GONE = "gone";
+  public static final String SURVIVED = "survived";
 
   private Incidents() {}
 

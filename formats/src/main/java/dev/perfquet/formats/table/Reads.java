@@ -16,6 +16,7 @@ public final class Reads {
           "region_id",
           Type.LONG,
           "the region, or for a self-sample the innermost open one; null if none");
+  public static final Column REGION = TABLE.add("region", Type.TEXT, "that region's name");
   public static final Column EVENT =
       TABLE.add("event", Type.TEXT, "the event; `:u` marks user mode only");
   public static final Column VALUE =
@@ -33,7 +34,7 @@ public final class Reads {
           Type.TEXT,
           "`counted`, or with a null value `not-counted`, `other-core-type`, `other-thread`, `unavailable` or `implausible`");
 
-  public static final String REGION = "region";
+  public static final String OVER_REGION = "region";
   public static final String SELF_SAMPLE = "self-sample";
   public static final String OTHER_THREAD = "other-thread";
   public static final String UNAVAILABLE = "unavailable";

@@ -67,7 +67,7 @@ public final class Runs {
       TABLE.add(
           "settings",
           Type.TEXT_MAP,
-          "what was recorded: `samples` (the events), `rate`, `stacks`, `switches`, `kernel`");
+          "what was recorded, such as `samples` (the events), `rate`, `stacks`, `switches`, `kernel`, `self_samples` and `gpu`");
   public static final Column VERSION =
       TABLE.add("version", Type.TEXT, "the perfquet that wrote the run");
 
@@ -83,6 +83,9 @@ public final class Runs {
   public static final String HAS_STACKS = "stacks";
   public static final String HAS_SWITCHES = "switches";
   public static final String HAS_KERNEL = "kernel";
+  public static final String HAS_SELF_SAMPLES = "self_samples";
+  public static final String HAS_GPU = "gpu";
+  public static final String HAS_GPU_COUNTERS = "gpu_counters";
 
   /// A key of [#SETTINGS]: kernels ran one at a time for the sake of counters, so they show no
   /// contention.

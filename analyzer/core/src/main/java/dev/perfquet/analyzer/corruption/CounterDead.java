@@ -6,8 +6,11 @@ import dev.perfquet.analyzer.finding.Check;
 import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.finding.Severity;
+import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.table.Counters;
+import dev.perfquet.formats.table.Reads;
 import dev.perfquet.formats.table.Runs;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +23,33 @@ public final class CounterDead implements Check {
 
   @Override
   public @Nullable String lacks(Evidence evidence) {
-    return evidence.lacksCounters();
+    return evidence.lacksReads() == null ? null : evidence.lacksCounters();
   }
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
-    for (CounterTotals.Total total : evidence.counters().all()) {
+    for (String status : List.of(Reads.UNAVAILABLE, Counters.NOT_COUNTED)) {
+      evidence.readsWithout(
+          status,
+          (event, sum) ->
+              findings.accept(
+                  finding(
+                          Severity.WARNING,
+                          event,
+                          Words.count(sum.uncounted(status))
+                              + " of "
+                              + Words.count(sum.rows(), "read")
+                              + " of "
+                              + event
+                              + " in the program have no value, as their thread had no counter for it.",
+                          "Read fewer events, raise the program's limit of open files, and check that it does not close descriptors that are not its own.")
+                      .with("running_share", 1 - sum.uncounted(status) / (double) sum.rows())
+                      .with("count", sum.uncounted(status))));
+    }
+    for (CounterTotals.Total total :
+        evidence.lacksCounters() == null
+            ? evidence.counters().all()
+            : List.<CounterTotals.Total>of()) {
       if (total.has(Counters.NOT_SUPPORTED) || total.has(Counters.NOT_COUNTED)) {
         findings.accept(
             describe(total, "record".equals(evidence.info().text(Runs.SOURCE)))

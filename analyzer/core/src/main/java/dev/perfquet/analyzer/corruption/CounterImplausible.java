@@ -10,12 +10,15 @@ import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Reads;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Threads;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,12 +52,33 @@ public final class CounterImplausible implements Check {
 
   @Override
   public @Nullable String lacks(Evidence evidence) {
-    return evidence.lacksCounters();
+    return evidence.lacksReads() == null ? null : evidence.lacksCounters();
   }
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
-    for (CounterTotals.Total total : evidence.counters().all()) {
+    Map<String, String> wrongReads = new TreeMap<>();
+    evidence.readsWithout(
+        Counters.IMPLAUSIBLE, (event, _) -> wrongReads.put(event, "it went backwards"));
+    evidence
+        .incidents(Incidents.READ_MISMATCH)
+        .forEach(
+            mismatch ->
+                wrongReads.put(
+                    mismatch.text(Incidents.SUBJECT, ""), mismatch.text(Incidents.DETAIL, "")));
+    wrongReads.forEach(
+        (event, why) ->
+            findings.accept(
+                finding(
+                        Severity.ERROR,
+                        event,
+                        event + ", as read in the program, cannot be right: " + why + ".",
+                        ADVICE)
+                    .taintingTable(Reads.TABLE.name())));
+    for (CounterTotals.Total total :
+        evidence.lacksCounters() == null
+            ? evidence.counters().all()
+            : List.<CounterTotals.Total>of()) {
       if (total.has(Counters.IMPLAUSIBLE)) {
         String why =
             evidence.incidents(Incidents.CALIBRATION_FAILED).isEmpty() || !total.hardware()

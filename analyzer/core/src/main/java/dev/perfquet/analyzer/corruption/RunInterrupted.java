@@ -10,7 +10,9 @@ import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Finds a run that does not cover all that it should: its recorder died, is still at work, or
@@ -58,17 +60,27 @@ public final class RunInterrupted implements Check {
     if (finding != null) {
       findings.accept(finding.with("covered_ns", run.number(Runs.DURATION_NS)).taintingTable(null));
     }
-    for (Row missed : evidence.incidents(Incidents.THREADS_MISSED)) {
-      findings.accept(
-          finding(
-                  Severity.WARNING,
-                  "threads",
-                  "Threads kept starting while the recorder attached, and up to "
-                      + Words.count(missed.number(Incidents.COUNT, 0))
-                      + " may not be recorded.",
-                  "Launch the program under perfquet, or record its cgroup.")
-              .with("count", missed.number(Incidents.COUNT))
-              .taintingTable(null));
-    }
+    evidence.incidents(Incidents.THREADS_MISSED).stream()
+        .collect(
+            Collectors.groupingBy(
+                missed -> missed.text(Incidents.SOURCE, ""), TreeMap::new, Collectors.toList()))
+        .forEach(
+            (source, missed) -> {
+              long count = missed.stream().mapToLong(each -> each.number(Incidents.COUNT, 0)).sum();
+              findings.accept(
+                  finding(
+                          Severity.WARNING,
+                          "threads",
+                          "Up to "
+                              + Words.count(count, "thread")
+                              + " went unrecorded: "
+                              + missed.getFirst().text(Incidents.DETAIL, "")
+                              + ".",
+                          source.equals(Incidents.RECORDER)
+                              ? "Launch the program under perfquet, or record its cgroup."
+                              : "Raise the program's limit of open files.")
+                      .with("count", count)
+                      .taintingTable(source));
+            });
   }
 }

@@ -2,8 +2,14 @@ package dev.perfquet.analyzer.evidence;
 
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.StoredRun;
+import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Counters;
+import dev.perfquet.formats.table.GpuCounters;
+import dev.perfquet.formats.table.GpuDevices;
+import dev.perfquet.formats.table.GpuOps;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Reads;
+import dev.perfquet.formats.table.Regions;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Switches;
@@ -13,6 +19,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +32,7 @@ public final class Evidence {
   private final List<Deadline> deadlines;
   private final Map<Class<?>, Object> summaries = new HashMap<>();
   private @Nullable List<Row> incidents;
+  private @Nullable List<Row> devices;
 
   public Evidence(StoredRun run, List<Deadline> given) {
     this.run = run;
@@ -72,6 +82,95 @@ public final class Evidence {
     return summary(Schedule.class, Schedule::new);
   }
 
+  public Spans regions() {
+    return summary(Spans.class, Spans::ofRegions);
+  }
+
+  public ReadTotals reads() {
+    return summary(ReadTotals.class, ReadTotals::new);
+  }
+
+  public GpuWork gpu() {
+    return summary(GpuWork.class, GpuWork::new);
+  }
+
+  public GpuCounterTotals gpuCounters() {
+    return summary(GpuCounterTotals.class, GpuCounterTotals::new);
+  }
+
+  /// Returns the regions and the kernels, as far as the run has sound ones.
+  public List<Spans> spans() {
+    return Stream.concat(
+            lacksRegions() == null ? Stream.of(regions()) : Stream.empty(),
+            lacksGpu() == null ? Stream.of(gpu().kernels) : Stream.empty())
+        .toList();
+  }
+
+  /// Passes on each event of which some reads in the program have no value, for the given reason.
+  public void readsWithout(String status, BiConsumer<String, ReadTotals.Sum> consumer) {
+    if (lacksReads() == null) {
+      reads()
+          .byEvent()
+          .forEach(
+              (event, sum) -> {
+                if (sum.uncounted(status) > 0) {
+                  consumer.accept(event, sum);
+                }
+              });
+    }
+  }
+
+  /// Returns a process's name and pid, as far as they are known.
+  public String processName(long pid) {
+    if (pid == Cells.NULL) {
+      return "the program";
+    }
+    String name =
+        incidents(Incidents.GPU_PROCESS).stream()
+            .filter(seen -> seen.number(Incidents.PID, 0) == pid)
+            .findFirst()
+            .map(seen -> seen.text(Incidents.SUBJECT))
+            .orElse(null);
+    name =
+        Objects.requireNonNullElse(
+            threads().at((int) pid, (int) pid, Long.MAX_VALUE - 1).comm(),
+            Objects.requireNonNullElse(name, ""));
+    return name.isEmpty() ? "process " + pid : name + " (pid " + pid + ")";
+  }
+
+  public String deviceName(long device) {
+    if (devices == null) {
+      devices = run.rows(GpuDevices.TABLE);
+    }
+    return device == Cells.NULL
+        ? "the GPU"
+        : "GPU "
+            + device
+            + devices.stream()
+                .filter(
+                    row -> row.number(GpuDevices.DEVICE, -1) == device && row.has(GpuDevices.NAME))
+                .findFirst()
+                .map(row -> " (" + row.text(GpuDevices.NAME) + ")")
+                .orElse("");
+  }
+
+  /// Returns the sum of the counts of the incidents of one kind.
+  public long incidentCount(String kind) {
+    return incidents(kind).stream()
+        .mapToLong(incident -> incident.number(Incidents.COUNT, 0))
+        .sum();
+  }
+
+  /// Returns the losses that may have hit context switches.
+  List<Row> switchLosses() {
+    return incidents(Incidents.LOST).stream()
+        .filter(
+            loss ->
+                Set.of(Switches.TABLE.name(), Incidents.RING)
+                    .contains(loss.text(Incidents.SOURCE, "")))
+        .toList();
+  }
+
   /// Returns the incidents of one kind.
   public List<Row> incidents(String kind) {
     if (incidents == null) {
@@ -108,6 +207,31 @@ public final class Evidence {
 
   public @Nullable String lacksCounters() {
     return lacks(Counters.TABLE, "the run has no counters");
+  }
+
+  public @Nullable String lacksRegions() {
+    return lacks(Regions.TABLE, "the run has no regions");
+  }
+
+  public @Nullable String lacksReads() {
+    return lacks(Reads.TABLE, "nothing was read in the program");
+  }
+
+  public @Nullable String lacksGpu() {
+    return lacks(GpuOps.TABLE, "the run has no GPU work");
+  }
+
+  public @Nullable String lacksGpuContention() {
+    return lacksGpu() == null && has(Runs.GPU_SERIALIZED)
+        ? "kernels ran one at a time to be counted"
+        : lacksGpu();
+  }
+
+  public @Nullable String lacksGpuCounters() {
+    String damage = damaged(GpuCounters.TABLE);
+    return damage != null || !gpuCounters().hardware().isEmpty()
+        ? damage
+        : "the run has no GPU counters";
   }
 
   public @Nullable String lacksSwitches() {

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -79,11 +78,7 @@ public final class Schedule {
     woken = names.code(Switches.WOKEN);
     long endNs = evidence.info().number(Runs.DURATION_NS, 0);
     gaps =
-        evidence.incidents(Incidents.LOST).stream()
-            .filter(
-                loss ->
-                    Set.of(Switches.TABLE.name(), Incidents.RING)
-                        .contains(loss.text(Incidents.SOURCE, "")))
+        evidence.switchLosses().stream()
             .map(
                 loss ->
                     new Gap(

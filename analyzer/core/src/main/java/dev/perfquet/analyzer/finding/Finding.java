@@ -33,6 +33,11 @@ public record Finding(
     return new Finding(kind, severity, subject, who, message, advice, values, tainted, costNs);
   }
 
+  public Finding saying(String newMessage, String newAdvice) {
+    return new Finding(
+        kind, severity, subject, culprit, newMessage, newAdvice, values, tainted, costNs);
+  }
+
   public Finding with(String name, @Nullable Number value) {
     Map<String, @Nullable Number> more = new LinkedHashMap<>(values);
     more.put(name, value);
@@ -61,7 +66,12 @@ public record Finding(
           case "switches" -> List.of(CPU_WAIT);
           case Incidents.RING -> List.of(SAMPLES + "*", CPU_WAIT);
           case "counters" -> List.of(COUNTER + "*", IPC);
-          case "stacks", "modules", "threads" -> List.of();
+          case "regions" -> List.of("region.*");
+          case "reads" -> List.of("reads.*");
+          case "gpu_ops" -> List.of("gpu.*", "kernel.*");
+          case "gpu_waits" -> List.of("gpu_waits.*");
+          case "gpu_counters" -> List.of("gpu_counter.*");
+          case "stacks", "modules", "threads", "gpu_devices" -> List.of();
           default -> List.of(EVERYTHING);
         });
   }

@@ -47,6 +47,21 @@ public final class Words {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
+  /// Shortens a long name in its middle, where a C++ signature says least.
+  public static String clip(String text, int width) {
+    int length = text.codePointCount(0, text.length());
+    return length <= width
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, width - 15))
+            + "..."
+            + text.substring(text.offsetByCodePoints(0, length - 12));
+  }
+
+  /// Returns a kernel's or region's name for a sentence. The finding's subject has all of it.
+  public static String name(String name) {
+    return clip(name.replaceFirst("^void ", ""), 72);
+  }
+
   public static String fileName(String path) {
     return path.substring(path.lastIndexOf('/') + 1);
   }

@@ -2,6 +2,7 @@ package dev.perfquet.analyzer.overrun;
 
 import dev.perfquet.analyzer.evidence.Evidence;
 import dev.perfquet.analyzer.evidence.Profile;
+import dev.perfquet.analyzer.evidence.Spans;
 import dev.perfquet.analyzer.finding.Check;
 import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
@@ -9,9 +10,12 @@ import dev.perfquet.analyzer.finding.Severity;
 import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.Durations;
+import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +39,10 @@ public final class DeadlineMissed implements Check {
                     deadline.wholeCommand()
                         && (evidence.info().has(Runs.WALL_NS)
                             || elapsedNs(evidence.info()) > deadline.budgetNs()));
+    answerable |=
+        evidence.spans().stream()
+            .flatMap(spans -> spans.all().stream())
+            .anyMatch(named -> named.deadline() != null);
     return answerable
         ? null
         : evidence.deadlines().stream().anyMatch(Deadline::wholeCommand)
@@ -50,6 +58,28 @@ public final class DeadlineMissed implements Check {
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
+    List<Causes.Slow> slow = new ArrayList<>();
+    evidence
+        .spans()
+        .forEach(
+            spans ->
+                spans.all().forEach(named -> checkSpan(evidence, spans, named, slow, findings)));
+    Causes.explain(evidence, slow, findings);
+    for (Deadline deadline : evidence.deadlines()) {
+      if (!deadline.wholeCommand()
+          && evidence.spans().stream()
+              .filter(
+                  spans -> spans.noun().equals("kernel") ? deadline.kernels() : deadline.regions())
+              .flatMap(spans -> spans.all().stream())
+              .noneMatch(named -> deadline.matches(named.name()))) {
+        findings.accept(
+            finding(
+                Severity.INFO,
+                deadline.text(),
+                "Nothing in the run matches the deadline " + deadline.text() + ".",
+                "Check its spelling against the names in the summary."));
+      }
+    }
     long elapsedNs = elapsedNs(evidence.info());
     for (Deadline deadline : evidence.deadlines()) {
       if (deadline.wholeCommand() && elapsedNs > deadline.budgetNs()) {
@@ -75,6 +105,61 @@ public final class DeadlineMissed implements Check {
                 .costing(elapsedNs - deadline.budgetNs()));
       }
     }
+  }
+
+  private void checkSpan(
+      Evidence evidence,
+      Spans spans,
+      Spans.Named named,
+      List<Causes.Slow> slow,
+      Consumer<Finding> findings) {
+    if (!(named.deadline() instanceof Deadline deadline)) {
+      return;
+    }
+    String subject = "The " + spans.noun() + " " + Words.name(named.name());
+    String budget = " its deadline of " + Durations.format(deadline.budgetNs());
+    if (named.misses() > 0 && named.worst() instanceof Spans.Instance worst) {
+      slow.add(
+          new Causes.Slow(
+              finding(
+                      Severity.ERROR,
+                      named.name(),
+                      subject
+                          + " missed"
+                          + budget
+                          + " "
+                          + Words.count(named.misses(), "time")
+                          + " in "
+                          + Words.count(named.durations().count())
+                          + ", taking up to "
+                          + Durations.format(worst.ns())
+                          + ".",
+                      Causes.advice(spans))
+                  .with("count", named.misses())
+                  .with("budget_ns", deadline.budgetNs())
+                  .costing(named.overNs()),
+              worst,
+              spans.noun().equals("region")));
+      return;
+    }
+    // One that never ended has no duration, but the watchdog may have seen it run too long.
+    evidence.incidents(Incidents.OVERRUN).stream()
+        .filter(seen -> named.unended() > 0 && named.name().equals(seen.text(Incidents.SUBJECT)))
+        .mapToLong(seen -> seen.number(Incidents.DURATION_NS, 0))
+        .filter(ns -> ns > deadline.budgetNs())
+        .max()
+        .ifPresent(
+            ns ->
+                findings.accept(
+                    finding(
+                            Severity.ERROR,
+                            named.name(),
+                            subject + " ran past" + budget + " and never ended.",
+                            Causes.advice(spans))
+                        .with("count", 1)
+                        .with("worst_ns", ns)
+                        .with("budget_ns", deadline.budgetNs())
+                        .costing(ns)));
   }
 
   private record Cause(@Nullable String culprit, String explanation, String advice) {}

@@ -9,6 +9,7 @@ import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Regions;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Switches;
@@ -80,7 +81,9 @@ public final class RecordsLost implements Check {
                 + ": "
                 + losses.getFirst().text(Incidents.DETAIL, "a buffer was full")
                 + ".",
-            "Record less, use larger rings (-m), or make sure that the recorder gets CPU time.")
+            source.equals(Regions.TABLE.name())
+                ? "Mark fewer, longer regions, or make sure that the recorder gets CPU time."
+                : "Record less, use larger rings (-m), or make sure that the recorder gets CPU time.")
         .with("count", counted || lost > 0 ? lost : null)
         .with("kept", kept)
         .with("first_ns", fromNs)

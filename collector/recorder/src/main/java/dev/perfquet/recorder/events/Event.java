@@ -85,6 +85,14 @@ public record Event(
     return new Event(name + suffix, encodings, modifiers + "u", unit, scale, rate);
   }
 
+  public Event at(@Nullable Rate other) {
+    return new Event(name, encodings, modifiers, unit, scale, other);
+  }
+
+  public Event only(Encoding encoding) {
+    return new Event(name, List.of(encoding), modifiers, unit, scale, rate);
+  }
+
   public Event named(String other) {
     return new Event(other, encodings, modifiers, unit, scale, rate);
   }

@@ -30,11 +30,14 @@ public record Pmu(String name, int type, Path folder, @Nullable BitSet cpus, boo
     return !core && cpus != null;
   }
 
-  
-
   /// Returns its CPU if it has just one, where its events are then opened, or else -1.
   public int onlyCpu() {
     return cpus != null && cpus.cardinality() == 1 ? cpus.nextSetBit(0) : -1;
+  }
+
+  /// Returns whether it has Intel's registers of top-down slots and metrics, as P-cores do.
+  public boolean hasTopDown() {
+    return core && alias("slots") != null;
   }
 
   public boolean covers(int cpu) {

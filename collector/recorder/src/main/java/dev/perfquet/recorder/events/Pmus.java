@@ -1,10 +1,12 @@
 package dev.perfquet.recorder.events;
 
+import dev.perfquet.formats.BadInputException;
 import dev.perfquet.recorder.linux.Proc;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /// The PMUs of a machine.
 public final class Pmus {
@@ -41,6 +43,22 @@ public final class Pmus {
 
   public boolean hybrid() {
     return cores.size() > 1;
+  }
+
+  /// Returns the list of the top-down metrics that this machine has registers for.
+  public String topDownEvents() {
+    Pmu pmu =
+        cores.stream()
+            .filter(Pmu::hasTopDown)
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new BadInputException(
+                        "this CPU has no top-down registers, which Intel's P-cores have from Ice Lake on"));
+    return Proc.names(pmu.folder().resolve("events")).stream()
+        .filter(name -> name.matches("slots|topdown-[a-z-]+"))
+        .map(name -> pmu.name() + "/" + name + ",name=" + name + "/")
+        .collect(Collectors.joining(","));
   }
 
   List<Pmu> all() {

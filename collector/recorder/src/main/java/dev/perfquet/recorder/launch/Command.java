@@ -40,7 +40,7 @@ public final class Command implements AutoCloseable {
   private final String program;
   private final Pidfd process;
   private boolean released;
-  private long startNs;
+  private volatile long startNs;
   private @Nullable Exit exit;
 
   Command(Starter starter, String program, int pid) {
@@ -75,6 +75,11 @@ public final class Command implements AutoCloseable {
     long[] started = starter.receive(STARTED_WORDS);
     startNs = started[1];
     return started[0];
+  }
+
+  /// Returns how long it had been running at a time on the monotonic clock. Any thread may ask.
+  public long elapsedAt(long clockNs) {
+    return startNs == 0 ? 0 : clockNs - startNs;
   }
 
   /// Returns the exit if it has been awaited.

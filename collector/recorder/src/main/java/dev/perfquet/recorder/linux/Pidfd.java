@@ -2,6 +2,9 @@ package dev.perfquet.recorder.linux;
 
 import dev.perfquet.formats.BadInputException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /// A handle on one process. Unlike a pid, it can never come to mean another.
 public record Pidfd(int pid, int fd) implements AutoCloseable {
@@ -19,6 +22,36 @@ public record Pidfd(int pid, int fd) implements AutoCloseable {
         (int)
             Syscall.require(
                 fd, "cannot open process " + pid + " (perfquet needs Linux 5.3 or later)"));
+  }
+
+  public static @Nullable Pidfd openIfAlive(int pid) {
+    long fd = Syscall.PIDFD_OPEN.call(pid, 0, 0);
+    return fd < 0 ? null : new Pidfd(pid, (int) fd);
+  }
+
+  /// Returns whether the process has ended, waiting up to `patienceNs` for that.
+  public boolean ended(long patienceNs) {
+    try (Poller poller = new Poller(1)) {
+      poller.watch(0, fd);
+      poller.await(patienceNs);
+      return poller.ready(0);
+    }
+  }
+
+  /// Returns handles on its children, their children and so on.
+  public List<Pidfd> descendants() {
+    List<Pidfd> found = new ArrayList<>();
+    for (ProcessHandle descendant :
+        ProcessHandle.of(pid).stream().flatMap(ProcessHandle::descendants).toList()) {
+      Pidfd handle = openIfAlive((int) descendant.pid());
+      // Both are asked after the opening, so neither pid can have been given out again before it.
+      if (handle != null && descendant.isAlive() && !ended(0)) {
+        found.add(handle);
+      } else if (handle != null) {
+        handle.close();
+      }
+    }
+    return found;
   }
 
   /// Sends a signal, and returns whether the process was there to take it.

@@ -1,5 +1,8 @@
 package dev.perfquet.recorder.linux;
 
+import dev.perfquet.formats.BadInputException;
+import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /// The signals that ask the recorder to stop. The starter blocked them, so they wait here to be
@@ -24,7 +27,30 @@ public final class Signals implements AutoCloseable {
     }
   }
 
+  private static final List<String> NAMES =
+      List.of(
+          "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2",
+          "PIPE", "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG",
+          "XCPU");
+
   private final int fd;
+
+  public static String name(int number) {
+    return number <= NAMES.size() ? "SIG" + NAMES.get(number - 1) : "signal " + number;
+  }
+
+  /// Reads `TERM`, `SIGTERM` or `15`.
+  public static int parse(String text) {
+    int number =
+        text.matches("\\d{1,2}")
+            ? Integer.parseInt(text)
+            : NAMES.indexOf(text.toUpperCase(Locale.ROOT).replaceFirst("^SIG", "")) + 1;
+    if (number < 1 || number > 64) {
+      throw new BadInputException(
+          "'" + text + "' is not a signal: give a name such as TERM, or its number");
+    }
+    return number;
+  }
 
   public Signals() {
     try (Struct mask = new Struct(8)) {

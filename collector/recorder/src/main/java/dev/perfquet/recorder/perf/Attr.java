@@ -17,7 +17,7 @@ public final class Attr {
   static final int PINNED = 2;
   static final int EXCLUSIVE = 3;
   static final int EXCLUDE_USER = 4;
-  static final int EXCLUDE_KERNEL = 5;
+  public static final int EXCLUDE_KERNEL = 5;
   static final int EXCLUDE_HV = 6;
   static final int EXCLUDE_IDLE = 7;
   static final int MMAP = 8;
@@ -34,6 +34,7 @@ public final class Attr {
   static final int COMM_EXEC = 24;
   static final int USE_CLOCKID = 25;
   static final int CONTEXT_SWITCH = 26;
+  public static final int REMOVE_ON_EXEC = 36;
 
   private static final int PRECISE_IP_SHIFT = 15;
   private static final int TYPE_AT = 0;
@@ -105,8 +106,8 @@ public final class Attr {
     return set(WATERMARK);
   }
 
-  public byte[] toBytes() {
-    return bytes.array().clone();
+  public long flags() {
+    return bytes.getLong(FLAGS_AT);
   }
 
   /// Calls perf_event_open, and returns the descriptor or minus errno.

@@ -64,10 +64,17 @@ public final class IntervalCounters {
     this.events = groups.stream().flatMap(List::stream).toList();
     // Each open event adds to the cost of every context switch. A clock need not be one: it counts
     // exactly what any software event gives as its running time.
-    List<Event> lone = groups.stream().filter(group -> group.size() == 1).map(List::getFirst).toList();
-    timekeeper = lone.stream().filter(event -> !event.clock() && event.encodings().getFirst().pmu().equals(Pmu.SOFTWARE)).findFirst().orElse(null);
+    List<Event> lone =
+        groups.stream().filter(group -> group.size() == 1).map(List::getFirst).toList();
+    timekeeper =
+        lone.stream()
+            .filter(
+                event -> !event.clock() && event.encodings().getFirst().pmu().equals(Pmu.SOFTWARE))
+            .findFirst()
+            .orElse(null);
     derivedClocks = timekeeper == null ? List.of() : lone.stream().filter(Event::clock).toList();
-    List<List<Event>> opened = groups.stream().filter(group -> !derivedClocks.contains(group.getFirst())).toList();
+    List<List<Event>> opened =
+        groups.stream().filter(group -> !derivedClocks.contains(group.getFirst())).toList();
     for (Scope.Place place : scope.places()) {
       for (int cpu : scope.perTask() ? new int[] {-1} : cpus.stream().toArray()) {
         for (List<Event> group : opened) {
@@ -134,7 +141,10 @@ public final class IntervalCounters {
                       counter.key.pmu.equals(Pmu.SOFTWARE) ? delta.runningNs() : delta.enabledNs(),
                       delta.runningNs());
       for (Event clock : counter.key.event.equals(timekeeper) ? derivedClocks : List.<Event>of()) {
-        tallies.merge(new Key(clock, Pmu.SOFTWARE, counter.key.pid, counter.key.cpu), Tally.of(tally.runningNs(), tally.runningNs(), tally.runningNs()), Tally::plus);
+        tallies.merge(
+            new Key(clock, Pmu.SOFTWARE, counter.key.pid, counter.key.cpu),
+            Tally.of(tally.runningNs(), tally.runningNs(), tally.runningNs()),
+            Tally::plus);
       }
       tallies.merge(
           counter.key,

@@ -126,9 +126,19 @@ public final class LossLedger {
       return;
     }
     reported.merge(stream, count, Long::sum);
-    String source = !stream.tracks() ? Samples.TABLE.name() : stream.event() == null ? Switches.TABLE.name() : Incidents.RING;
-    run.add(incident(source, stream.cpu(), fromNs, toNs).set(Incidents.SUBJECT, stream.event()).set(Incidents.COUNT, count)
-        .set(Incidents.DETAIL, stream.tracks() ? DETAIL + "; the count includes records of switches, threads and mappings" : DETAIL));
+    String source =
+        !stream.tracks()
+            ? Samples.TABLE.name()
+            : stream.event() == null ? Switches.TABLE.name() : Incidents.RING;
+    run.add(
+        incident(source, stream.cpu(), fromNs, toNs)
+            .set(Incidents.SUBJECT, stream.event())
+            .set(Incidents.COUNT, count)
+            .set(
+                Incidents.DETAIL,
+                stream.tracks()
+                    ? DETAIL + "; the count includes records of switches, threads and mappings"
+                    : DETAIL));
   }
 
   private static Row incident(String source, int cpu, long fromNs, long toNs) {

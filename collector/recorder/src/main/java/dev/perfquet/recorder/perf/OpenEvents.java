@@ -73,6 +73,21 @@ public final class OpenEvents implements AutoCloseable {
     }
   }
 
+  /// Opens a group on the scope's first place, only to see whether the kernel refuses it.
+  public void tryGroup(List<Event> group) {
+    openGroup(
+        group,
+        scope.places().getFirst(),
+        -1,
+        (event, encoding) -> {
+          Attr attr = new Attr(event, encoding);
+          return event.rate() instanceof Event.Rate rate
+              ? attr.sampling(rate, 0).set(Attr.REMOVE_ON_EXEC, true)
+              : attr;
+        },
+        (_, _, _) -> {});
+  }
+
   /// Returns null if the thread has ended meanwhile.
   @Nullable EventFd open(
       Event event, Attr attr, Scope.Place place, int cpu, @Nullable EventFd leader) {

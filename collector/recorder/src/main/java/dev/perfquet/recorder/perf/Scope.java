@@ -17,6 +17,10 @@ public record Scope(List<Place> places, boolean perTask, boolean onExec, @Nullab
     return new Scope(List.of(new Place(pid, pid)), true, true, null);
   }
 
+  public static Scope thisThread() {
+    return new Scope(List.of(new Place(0, 0)), true, false, null);
+  }
+
   public static Scope wholeCpus(int cgroupFd, @Nullable String cgroup) {
     return new Scope(List.of(new Place(cgroupFd, 0)), false, false, cgroup);
   }

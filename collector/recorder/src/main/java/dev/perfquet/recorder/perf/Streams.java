@@ -37,7 +37,8 @@ public final class Streams implements AutoCloseable {
   public record Wanted(
       List<List<Event>> samplers, boolean stacks, boolean switches, int ringBytes) {}
 
-  /// An event's descriptors on one CPU. With `tracks`, they carry switch, thread and mapping records.
+  /// An event's descriptors on one CPU. With `tracks`, they carry switch, thread and mapping
+  /// records.
   ///
   /// @param event what they sample, if anything
   record Stream(@Nullable String event, boolean tracks, int cpu) {}
@@ -90,7 +91,11 @@ public final class Streams implements AutoCloseable {
       Event.Encoding carrier = carrier(cpu);
       Event event = carrier == null ? Event.DUMMY : wanted.samplers.getFirst().getFirst();
       for (Scope.Place place : open.scope().places()) {
-        Attr attr = (carrier == null ? Attr.dummy().recording(IDENTITY, open.access().countsLost()) : sampler(event, carrier)).wakeAfter(size / 4)
+        Attr attr =
+            (carrier == null
+                    ? Attr.dummy().recording(IDENTITY, open.access().countsLost())
+                    : sampler(event, carrier))
+                .wakeAfter(size / 4)
                 .set(Attr.CONTEXT_SWITCH, wanted.switches)
                 .set(Attr.TASK)
                 .set(Attr.COMM)
@@ -118,23 +123,35 @@ public final class Streams implements AutoCloseable {
 
   /// Returns the first sampler, if on this CPU it can carry the other records too.
   ///
-  /// The kernel visits all of a task's events at every context switch, so a second event for each CPU
-  /// would double that cost. It pays only where samples are meant to be added up, as a loss can then
-  /// be told apart by event.
+  /// The kernel visits all of a task's events at every context switch, so a second event for each
+  /// CPU would double that cost. It pays only where samples are meant to be added up, as a loss can
+  /// then be told apart by event.
   private Event.@Nullable Encoding carrier(int cpu) {
-    if (wanted.samplers.isEmpty() || wanted.samplers.getFirst().size() > 1) { return null; }
+    if (wanted.samplers.isEmpty() || wanted.samplers.getFirst().size() > 1) {
+      return null;
+    }
     Event event = wanted.samplers.getFirst().getFirst();
-    boolean suits = (event.clock() || Objects.requireNonNull(event.rate()).frequency()) && !event.has('D') && !event.has('e');
-    return event.encodings().stream().filter(encoding -> suits && !encoding.pmu().uncore() && encoding.pmu().covers(cpu)).findFirst().orElse(null);
+    boolean suits =
+        (event.clock() || Objects.requireNonNull(event.rate()).frequency())
+            && !event.has('D')
+            && !event.has('e');
+    return event.encodings().stream()
+        .filter(encoding -> suits && !encoding.pmu().uncore() && encoding.pmu().covers(cpu))
+        .findFirst()
+        .orElse(null);
   }
 
   private void attach(Ring ring) {
     Map<Event, EventFormat> described = new HashMap<>();
     Event carrier = carrier(ring.cpu) == null ? null : wanted.samplers.getFirst().getFirst();
     fds.put(new Stream(carrier == null ? null : carrier.name(), true, ring.cpu), ring.writers);
-    if (carrier != null) { ring.writers.forEach(fd -> formats.put(fd.id(), described.computeIfAbsent(carrier, this::format))); }
+    if (carrier != null) {
+      ring.writers.forEach(
+          fd -> formats.put(fd.id(), described.computeIfAbsent(carrier, this::format)));
+    }
     for (Scope.Place place : open.scope().places()) {
-      for (List<Event> group : wanted.samplers.subList(carrier == null ? 0 : 1, wanted.samplers.size())) {
+      for (List<Event> group :
+          wanted.samplers.subList(carrier == null ? 0 : 1, wanted.samplers.size())) {
         open.openGroup(
             group,
             place,

@@ -1,0 +1,40 @@
+/* CUDA tracing, which the driver injects at cuInit. */
+#ifndef PERFQUET_CUDA_H
+#define PERFQUET_CUDA_H
+
+#include "../gpu.h"
+#include "abi.h"
+
+#define PQ_POINTER(name, ...) int (*name)(__VA_ARGS__);
+
+extern struct pq_cuda_library {
+  PQ_CUPTI_FUNCTIONS(PQ_POINTER)
+  PQ_DRIVER_FUNCTIONS(PQ_POINTER)
+} pq_cuda;
+
+/* Finds the CUPTI that suits this process, and the driver. */
+bool pq_cuda_load(void);
+
+/* Starts delivering completed operations. Returns CUPTI's error, or 0. */
+int pq_cuda_start_activities(void);
+
+/* Starts flushing them in the background, and at exit. */
+void pq_cuda_start_flushing(void);
+
+/* Returns a name's key, remembered by its address until a module is unloaded. */
+uint64_t pq_cuda_name_key(const char *name);
+void pq_cuda_forget_names(void);
+
+/* Watching: an event goes into the stream before and after each launch. */
+struct pq_cuda_mark;
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation);
+void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched);
+
+/* Brackets a stream capture, or a context's destruction. With `forget`, all marks are dropped. */
+void pq_cuda_pause_watching(bool forget);
+void pq_cuda_resume_watching(void);
+
+/* True while the probe itself is calling the driver. */
+extern PQ_THREAD_LOCAL bool pq_cuda_inside;
+
+#endif

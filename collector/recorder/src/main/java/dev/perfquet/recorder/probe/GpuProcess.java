@@ -1,0 +1,57 @@
+package dev.perfquet.recorder.probe;
+
+import dev.perfquet.formats.journal.Name;
+import dev.perfquet.formats.symbols.Demangler;
+import dev.perfquet.formats.table.Cells;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/// One process's GPU work that is in flight, and the names and devices that it has defined.
+final class GpuProcess {
+  private static final int MOST_NAMES = 200_000;
+
+  /// A device as the process numbers it.
+  record Device(int inRun, DeviceClock clock) {}
+
+  final Image image;
+  final Long2ObjectHashMap<Launch> launches = new Long2ObjectHashMap<>();
+  final Set<Launch> running = new LinkedHashSet<>();
+  private final Long2ObjectHashMap<Name> names = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<Device> devices = new Long2ObjectHashMap<>();
+
+  /// Whether some completions are known to be gone, so that a launch without one may well have
+  /// ended.
+  boolean completionsMissing;
+
+  /// Whether CUPTI has delivered all that it had.
+  boolean flushed;
+
+  GpuProcess(Image image) {
+    this.image = image;
+  }
+
+  void define(long key, Name mangled) {
+    if (names.size() < MOST_NAMES && !names.containsKey(key)) {
+      names.put(key, Name.of(Demangler.readable(mangled.text())));
+    }
+  }
+
+  @Nullable Name name(long key) {
+    return names.get(key);
+  }
+
+  void addDevice(int api, int number, int inRun) {
+    devices.put(Launch.key(api, number & 0xffff), new Device(inRun, new DeviceClock()));
+  }
+
+  @Nullable Device device(int api, int number) {
+    return number < 0 ? null : devices.get(Launch.key(api, number & 0xffff));
+  }
+
+  /// Returns the cell for a device.
+  long deviceInRun(int api, int number) {
+    return device(api, number) instanceof Device device ? device.inRun : Cells.NULL;
+  }
+}
