@@ -105,7 +105,7 @@ int main(int argc, char **argv) {
         fputs(line, stdout);
     fclose(status);
     for (char **variable = environ; *variable; variable++)
-      if (strncmp(*variable, "_=", 2) && strncmp(*variable, "PERFQUET_", 9)) puts(*variable);
+      if (strncmp(*variable, "_=", 2) && strncmp(*variable, "PERFQUET_", 9) && !strstr(*variable, "libperfquet")) puts(*variable);
     fflush(stdout);
     return system("cat /proc/$PPID/limits; ls /proc/$PPID/fd; nice");
   } else {

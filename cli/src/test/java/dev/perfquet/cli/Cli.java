@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /// Runs the real launcher in a folder of its own, as a user would.
@@ -37,6 +38,16 @@ final class Cli {
     Result ok() {
       assertThat(status).as("exit status; stderr: %s", err).isZero();
       return this;
+    }
+
+    /// Returns the lines of the form `NAME NUMBER`.
+    Map<String, Long> figures() {
+      return out.lines()
+          .filter(line -> line.matches("\\S+ -?\\d+"))
+          .map(line -> line.split(" ", 2))
+          .collect(
+              Collectors.toMap(
+                  pair -> pair[0], pair -> Long.valueOf(pair[1]), (first, _) -> first));
     }
 
     JsonNode json() {

@@ -11,9 +11,7 @@ import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Threads;
-import java.nio.file.Files;
 import java.util.List;
-import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,18 +26,6 @@ class CrashTest extends EndToEnd {
   void compile() {
     need("recording");
     work = cli.compile("work.c");
-  }
-
-  private void awaitFile(String name) {
-    Cli.await(name + " exists", () -> Files.exists(folder.resolve(name)));
-  }
-
-  private void create(String name) {
-    cli.exec("touch", name).ok();
-  }
-
-  private void signal(Cli.Running recorder, String name) {
-    cli.exec("kill", "-" + name, Long.toString(recorder.process().pid())).ok();
   }
 
   @ParameterizedTest
@@ -172,19 +158,14 @@ class CrashTest extends EndToEnd {
       signal(recorder, "CONT");
       recorder.await().ok();
     }
-    Function<String, Long> total =
-        kind ->
-            cli.rows(Incidents.TABLE).stream()
-                .filter(row -> row.text(Incidents.KIND).equals(kind))
-                .mapToLong(row -> row.number(Incidents.COUNT))
-                .sum();
+
     long switches =
         2L
             * (cli.info().number(Runs.VOLUNTARY_SWITCHES)
                 + cli.info().number(Runs.INVOLUNTARY_SWITCHES));
-    long kept = cli.rows(Samples.TABLE).size() + cli.rows(Switches.TABLE).size();
-    assertThat(total.apply(Incidents.LOST)).isGreaterThan(200);
-    assertThat(kept + total.apply(Incidents.LOST) + total.apply(Incidents.SKIPPED))
+    long kept = count(Samples.TABLE) + count(Switches.TABLE);
+    assertThat(incidents(Incidents.LOST)).isGreaterThan(200);
+    assertThat(kept + incidents(Incidents.LOST) + incidents(Incidents.SKIPPED))
         .isCloseTo(7500L + switches, withinPercentage(4));
   }
 

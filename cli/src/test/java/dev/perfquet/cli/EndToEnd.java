@@ -2,7 +2,12 @@ package dev.perfquet.cli;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.perfquet.formats.store.StoredRun;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Table;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
@@ -52,6 +57,46 @@ abstract class EndToEnd {
         echo config=1 > pmus/cpu_core/events/big-only""")
         .ok();
     cli.environment.put("PERFQUET_JAVA_OPTS", "-Dperfquet.pmus=" + folder.resolve("pmus"));
+  }
+
+  void awaitFile(String name) {
+    Cli.await(name + " exists", () -> Files.exists(folder.resolve(name)));
+  }
+
+  void create(String name) {
+    cli.exec("touch", name).ok();
+  }
+
+  void signal(Cli.Running process, String name) {
+    cli.exec("kill", "-" + name, Long.toString(process.process().pid())).ok();
+  }
+
+  /// Returns the sum of the counts of the last run's incidents of one kind.
+  long incidents(String kind) {
+    return cli.rows(Incidents.TABLE).stream()
+        .filter(row -> kind.equals(row.text(Incidents.KIND)))
+        .mapToLong(row -> row.number(Incidents.COUNT, 0))
+        .sum();
+  }
+
+  long count(Table table) {
+    try (StoredRun run = cli.lastRun()) {
+      return run.count(table);
+    }
+  }
+
+  /// Returns the kinds of the watchdog's steps in the last run, in order.
+  List<String> watchdogSteps() {
+    return cli.rows(Incidents.TABLE).stream()
+        .filter(row -> Incidents.WATCHDOG.equals(row.text(Incidents.SOURCE)))
+        .map(row -> row.text(Incidents.KIND))
+        .toList();
+  }
+
+  /// Compiles regions.c with the flags that `doctor` gives.
+  String compileWithProbe() {
+    return cli.compile(
+        "regions.c", cli.run("doctor", "--cflags", "--libs").ok().out().strip().split(" ", -1));
   }
 
   static void needRoot() {

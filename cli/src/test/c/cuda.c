@@ -1,0 +1,72 @@
+/* Programs for the stand-in driver, each with a known truth. Usage: cuda MODE [AMOUNT] */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "standin-cuda.h"
+
+#define MODE(name) (!strcmp(mode, name))
+
+int cuptiSubscribe(void **handle, void (*callback)(void), void *data);
+
+static const struct kernel quick = {"_Z4gemmILi64EEvPf", 100}, instant = {"instant", 0}, within = {"gemm_long", 150000},
+                           endless = {"gemm_endless", 1000000000}, hog = {"hog", 700000}, refused = {"refused", -1};
+
+int main(int argc, char **argv) {
+  const char *mode = argv[1];
+  long amount = argc > 2 ? atol(argv[2]) : 0;
+  struct graph graph = {0};
+  struct event *event;
+  if (MODE("profiled")) cuptiSubscribe(&(void *){NULL}, abort, NULL);
+  if (cuInit(0) != 0) return 1;
+  if (MODE("steps") || MODE("profiled")) {
+    cuStreamBeginCapture(1, &graph);
+    for (int i = 0; i < 3; i++) cuLaunchKernel(&quick, 1);
+    cuStreamEndCapture(1);
+    cuMemsetD8Async(4096, 1);
+    for (int i = 0; i < 100; i++) cuLaunchKernel(&quick, 1);
+    cuLaunchKernel(&refused, 1);
+    for (int i = 0; i < 5; i++) cuGraphLaunch(&graph, 1);
+    cuStreamSynchronize(1);
+    cuMemcpyDtoH(512);
+  } else if (MODE("endless") || MODE("abandon")) {
+    if (amount) signal(SIGTERM, SIG_IGN);
+    for (int i = 0; i < 8; i++) cuLaunchKernel(&quick, 1);
+    cuLaunchKernel(&endless, 1);
+    cuLaunchKernel(&quick, 1);
+    if (MODE("endless")) cuStreamSynchronize(1);
+    usleep(100000);
+  } else if (MODE("healthy")) {
+    /* Captured and never run; behind an event; behind another stream; just in time; a long queue. */
+    cuStreamBeginCapture(1, &graph);
+    cuLaunchKernel(&endless, 1);
+    cuStreamEndCapture(1);
+    cuEventCreate(&event, 0);
+    cuLaunchKernel(&hog, 2);
+    cuEventRecord(event, 2);
+    cuStreamWaitEvent(3, event);
+    cuLaunchKernel(&quick, 3);
+    usleep(30000);
+    cuLaunchKernel(&quick, 1);
+    cuLaunchKernel(&within, 1);
+    for (int i = 0; i < 10000; i++) cuLaunchKernel(&quick, 1);
+    for (int stream = 1; stream <= 3; stream++) cuStreamSynchronize(stream);
+  } else if (MODE("rate")) {
+    /* 200,000 launches a second, for `amount` milliseconds. */
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    for (long ms = 0; ms < amount; ms++) {
+      for (int i = 0; i < 200; i++) cuLaunchKernel(&instant, 1);
+      due.tv_sec += (due.tv_nsec += 1000000) / 1000000000;
+      due.tv_nsec %= 1000000000;
+      clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+      if (ms % 5 == 4) cuStreamSynchronize(1);
+    }
+    cuStreamSynchronize(1);
+  } else {
+    return 2;
+  }
+  return 0;
+}

@@ -1,0 +1,29 @@
+/* The stand-in driver's side that test programs call. A stream is a small number. */
+#include <stddef.h>
+
+/* With a negative time, its launch fails. */
+struct kernel {
+  const char *name;
+  long microseconds;
+};
+
+struct graph {
+  int count;
+  const struct kernel *nodes[8];
+};
+
+struct event {
+  _Atomic int pending;
+};
+
+int cuInit(unsigned flags);
+int cuLaunchKernel(const struct kernel *kernel, long stream);
+int cuGraphLaunch(struct graph *graph, long stream);
+int cuStreamSynchronize(long stream);
+int cuMemcpyDtoH(size_t bytes);
+int cuMemsetD8Async(size_t bytes, long stream);
+int cuStreamBeginCapture(long stream, struct graph *graph);
+int cuStreamEndCapture(long stream);
+int cuEventCreate(struct event **event, unsigned flags);
+int cuEventRecord(struct event *event, long stream);
+int cuStreamWaitEvent(long stream, struct event *event);

@@ -1,0 +1,201 @@
+package dev.perfquet.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.perfquet.formats.store.Store;
+import dev.perfquet.formats.table.GpuDevices;
+import dev.perfquet.formats.table.GpuOps;
+import dev.perfquet.formats.table.GpuWaits;
+import dev.perfquet.formats.table.Regions;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/// The CUDA path, against a stand-in for the driver and CUPTI. scripts/check-nvidia does this on a
+/// real GPU.
+class CudaTest extends EndToEnd {
+  private static final String TOOLKIT = "/usr/local/cuda/include";
+
+  private String cuda;
+
+  @BeforeEach
+  void compile() {
+    need("recording");
+    cli.compile("standin-cuda.c", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1");
+    // Laid out as pip installs them beside PyTorch. Both only forward to the stand-in.
+    cli.shell(
+            """
+        set -e; mv standin-cuda libcuda.so.1; mkdir -p nvidia/cuda_{runtime,cupti}/lib
+        for name in cuda_runtime/lib/libcudart.so.12 cuda_cupti/lib/libcupti.so.12; do
+          cc -shared -o nvidia/$name -Wl,--no-as-needed,-rpath,$PWD libcuda.so.1
+        done""")
+        .ok();
+    cuda =
+        cli.compile(
+            "cuda.c",
+            "-Wl,--no-as-needed,-rpath," + folder,
+            "libcuda.so.1",
+            folder + "/nvidia/cuda_runtime/lib/libcudart.so.12");
+  }
+
+  private Cli.Result record(String... arguments) {
+    return cli.run(Cli.join(List.of("record"), arguments));
+  }
+
+  private Map<String, Long> tally(Function<Row, String> key) {
+    return cli.rows(GpuOps.TABLE).stream()
+        .collect(Collectors.groupingBy(key, Collectors.counting()));
+  }
+
+  private static void needToolkit() {
+    assumeTrue(
+        Files.exists(Path.of(TOOLKIT, "cupti.h")), "the CUDA toolkit's headers are not installed");
+  }
+
+  @Test
+  void theProbesLayoutsAreThoseOfTheInstalledToolkit() {
+    needToolkit();
+    assertThat(
+            cli.exec(cli.compile("cuda-abi.c", "-isystem", TOOLKIT, "-Wno-deprecated-declarations"))
+                .status())
+        .isZero();
+  }
+
+  @Test
+  void nvtxRangesBecomeRegions() {
+    needToolkit();
+    record(cli.compile("nvtx.c", "-isystem", TOOLKIT)).ok();
+    List<Row> regions = cli.rows(Regions.TABLE);
+    assertThat(regions)
+        .allMatch(row -> row.has(Regions.END_NS))
+        .extracting(row -> row.text(Regions.NAME))
+        .containsExactly("handed-over", "step", "forward", "in-domain");
+    assertThat(regions.get(2).number(Regions.PARENT_ID))
+        .isEqualTo(regions.get(1).number(Regions.REGION_ID));
+    assertThat(regions.get(3).number(Regions.END_NS))
+        .isGreaterThan(regions.get(1).number(Regions.END_NS));
+  }
+
+  @Test
+  void kernelsCopiesFillsAndGraphNodesOfSeveralProcessesAndDevicesEachHaveARow() {
+    record("sh", "-c", cuda + " steps; STANDIN_SWAP=1 " + cuda + " steps").ok();
+    assertThat(
+            tally(
+                op ->
+                    op.text(GpuOps.NAME)
+                        + " "
+                        + op.number(GpuOps.BYTES)
+                        + " "
+                        + op.toMap().get("ordered")))
+        .isEqualTo(
+            Map.of(
+                "void gemm<64>(float*) null true",
+                200L,
+                "void gemm<64>(float*) null false",
+                30L,
+                "Memset 4096 true",
+                2L,
+                "Memcpy DtoH 512 true",
+                2L));
+    assertThat(tally(op -> "device " + op.number(GpuOps.DEVICE)))
+        .isEqualTo(Map.of("device 0", 117L, "device 1", 117L));
+    assertThat(cli.rows(GpuDevices.TABLE))
+        .extracting(device -> device.text(GpuDevices.NAME))
+        .containsExactly("Stand-in 0", "Stand-in 1");
+    assertThat(cli.rows(GpuOps.TABLE))
+        .allMatch(
+            op ->
+                op.number(GpuOps.LAUNCH_NS) <= op.number(GpuOps.START_NS)
+                    && op.number(GpuOps.TID).equals(op.number(GpuOps.PID)));
+    assertThat(cli.rows(GpuWaits.TABLE))
+        .extracting(wait -> wait.text(GpuWaits.CALL) + " " + wait.number(GpuWaits.STREAM))
+        .containsOnly("cuStreamSynchronize 8", "cuMemcpyDtoH null");
+    assertThat(Cli.problems(cli.report()))
+        .noneMatch(problem -> problem.matches("(gpu-(time|unfin|early|leak)|profiler|records).*"));
+  }
+
+  @Test
+  void anotherClientOrAMissingCuptiIsAFindingAndNotAnEmptyTable() {
+    assertThat(record(cuda, "profiled").ok().err()).contains("another profiler");
+    assertThat(Cli.findings(cli.report(), "profiler-busy").getFirst().get("severity").asText())
+        .isEqualTo("warning");
+    record("env", "PERFQUET_CUPTI=/nowhere", cuda, "steps").ok();
+    assertThat(Cli.findings(cli.report(), "gpu-time-invalid").getFirst().get("message").asText())
+        .contains("no CUPTI");
+    cli.environment.put("CUDA_INJECTION64_PATH", "/opt/nsys/libToolsInjection64.so");
+    record("true").ok();
+    assertThat(Cli.findings(cli.report(), "profiler-busy").getFirst().get("culprit").asText())
+        .isEqualTo("libToolsInjection64.so");
+  }
+
+  @Test
+  void workLeftRunningAtExitHasANullEndAndFinishedWorkKeepsItsTimes() {
+    record(cuda, "abandon").ok();
+    assertThat(tally(op -> op.text(GpuOps.STATUS)))
+        .isEqualTo(Map.of("complete", 8L, "unfinished", 2L));
+    assertThat(Cli.findings(cli.report(), "gpu-unfinished").getFirst().get("subject").asText())
+        .isEqualTo("gemm_endless");
+  }
+
+  @Test
+  void anEndlessKernelIsKilledAndNamedThoughCuptiDeliversNothing() {
+    assertThat(
+            record(
+                    "--deadline",
+                    "*gemm*=100ms",
+                    "--on-overrun",
+                    "kill",
+                    "--grace",
+                    "200ms",
+                    cuda,
+                    "endless",
+                    "1")
+                .status())
+        .isEqualTo(124);
+    assertThat(watchdogSteps()).containsExactly("overrun", "signalled", "killed", "gone");
+    assertThat(tally(op -> op.text(GpuOps.STATUS)))
+        .isEqualTo(Map.of("untimed", 8L, "unfinished", 2L));
+    JsonNode report = cli.report();
+    for (String check : List.of("watchdog", "gpu-unfinished")) {
+      assertThat(Cli.findings(report, check).getFirst().get("subject").asText())
+          .isEqualTo("gemm_endless");
+    }
+  }
+
+  @Test
+  void captureEventsOtherStreamsAndALongQueueTriggerNothingAndLoseNoTimes() {
+    record("--deadline", "*gemm*=400ms", "--on-overrun", "kill", "--grace", "1ms", cuda, "healthy")
+        .ok();
+    assertThat(watchdogSteps()).isEmpty();
+    assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 10_004L));
+  }
+
+  @Test
+  void aKilledRecorderKeepsTheKernelThatWasRunning() {
+    try (Cli.Running recorder = cli.start("record", cuda, "endless")) {
+      Cli.await(
+          "its row is journaled",
+          () ->
+              Store.exists(cli.store)
+                  && !Store.open(cli.store).runIds().isEmpty()
+                  && count(GpuOps.TABLE) == 10);
+      List<ProcessHandle> family = recorder.process().descendants().toList();
+      recorder.process().destroyForcibly();
+      recorder.await();
+      family.forEach(ProcessHandle::destroyForcibly);
+    }
+    assertThat(cli.info().text(Runs.STATUS)).isEqualTo(Runs.INTERRUPTED);
+    assertThat(cli.rows(GpuOps.TABLE))
+        .hasSize(10)
+        .anyMatch(op -> op.text(GpuOps.NAME).equals("gemm_endless") && !op.has(GpuOps.END_NS));
+  }
+}
