@@ -1,5 +1,7 @@
 package dev.perfquet.analyzer.gate;
 
+import java.util.stream.Collectors;
+
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.store.Labels;
 import dev.perfquet.formats.store.RunSelector;
@@ -59,8 +61,9 @@ public record Trend(Verdict verdict, int runs, List<Series> series) {
     rules.check(Measured.names(runs));
     Map<List<String>, List<Measured>> groups = new LinkedHashMap<>();
     Map<String, String> lastHost = new HashMap<>();
+    Map<String, String> numbered = numbered(runs);
     for (Measured run : runs) {
-      String workload = Measured.workload(run.info());
+      String workload = numbered.getOrDefault(run.runId(), Measured.workload(run.info()));
       // A run that failed early never saw its GPU, and still belongs to the series that it broke.
       String place = workload + "\n" + run.info().text(Runs.HOST);
       String host = run.failure() != null ? lastHost.getOrDefault(place, run.host()) : run.host();
@@ -86,6 +89,22 @@ public record Trend(Verdict verdict, int runs, List<Series> series) {
         Verdict.overall(series.stream().filter(Series::current).map(Series::verdict)),
         runs.size(),
         series);
+  }
+
+  /// An imported run is named after its file by default. Many files that differ only in their numbers, each imported once,
+  /// are one workload. Returns its name by run id.
+  private static Map<String, String> numbered(List<Measured> runs) {
+    Map<String, String> names = new HashMap<>();
+    runs.stream().filter(run -> !"record".equals(run.info().text(Runs.SOURCE)))
+        .collect(Collectors.groupingBy(run -> Measured.workload(run.info()))).values().stream()
+        .filter(same -> same.size() == 1).map(List::getFirst)
+        .collect(Collectors.groupingBy(run -> Measured.workload(run.info()).replaceAll("\\d+", "*")))
+        .forEach((pattern, alike) -> {
+          if (alike.size() > FEWEST) {
+            alike.forEach(run -> names.put(run.runId(), pattern));
+          }
+        });
+    return names;
   }
 
   private static long startNs(Measured run) {
