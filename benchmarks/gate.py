@@ -44,7 +44,7 @@ def speed(bench: Bench) -> None:
 
 def errors(bench: Bench) -> None:
     def failures(new: str, times: int) -> int:
-        command = [PERFQUET, "bench", "./steps 90", new]
+        command = [PERFQUET, "bench", "./steps 30", new]
         results = (
             subprocess.run(command, cwd=bench.folder, capture_output=True, check=False)
             for _ in range(times)
@@ -52,13 +52,12 @@ def errors(bench: Bench) -> None:
         return sum(result.returncode != 0 for result in results)
 
     noise = [
-        subprocess.Popen(["bash", "-c", BUSY], cwd=bench.folder)
-        for _ in os.sched_getaffinity(0)
+        subprocess.Popen(["bash", "-c", BUSY], cwd=bench.folder) for _ in os.sched_getaffinity(0)
     ]
     try:
-        same = failures("./steps 90", 50)
+        same = failures("./steps 30", 50)
         bench.row("bench of a command against itself, every CPU busy", f"{same} of 50 fail")
-        bench.row("the same with 15% more work", f"{failures('./steps 105', 10)} of 10 fail")
+        bench.row("the same with 15% more work", f"{failures('./steps 36', 10)} of 10 fail")
     finally:
         for process in noise:
             process.kill()

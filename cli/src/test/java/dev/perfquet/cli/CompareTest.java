@@ -119,7 +119,9 @@ class CompareTest extends EndToEnd {
             "more metrics are saved",
             () ->
                 !first.process().isAlive()
-                    || (gated.store.resolve("metrics/date=2027-01-15").toFile().list() instanceof String[] names && names.length > saved + 3));
+                    || (gated.store.resolve("metrics/date=2027-01-15").toFile().list()
+                            instanceof String[] names
+                        && names.length > saved + 3));
         first.process().destroyForcibly().onExit().join();
         second.process().destroyForcibly().onExit().join();
       }

@@ -92,7 +92,6 @@ public final class TrendPage {
                     .toList(),
                 List.of(),
                 false),
-            changes(ranked, where),
             new Page.Section(
                 "History",
                 List.of(),
@@ -101,7 +100,8 @@ public final class TrendPage {
                 drawn.stream()
                     .map(series -> history(series, where.apply(series), MOST_POINTS / drawn.size()))
                     .toList(),
-                false)));
+                false),
+            changes(ranked, where)));
   }
 
   private static String headline(Trend trend, Function<Series, String> where) {

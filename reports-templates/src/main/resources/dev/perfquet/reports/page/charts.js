@@ -92,7 +92,7 @@
       return {
         grid: grid(zoom ? 36 : 4), series,
         tooltip: tooltip("axis", ([{ dataIndex }]) => amount(unit)(values[dataIndex]) + "\n" + labels[dataIndex]),
-        xAxis: axis("category", { formatter: (label) => label.split("\n")[0] }, { data: labels }),
+        xAxis: axis("category", { formatter: (label) => label.split("\n")[0], margin: 14 }, { data: labels }),
         yAxis: axis("value", { formatter: amount(unit) }, { splitNumber: 4 }),
         dataZoom: zoom ? [{ type: "slider", height: 20, bottom: 8, showDetail: false, borderColor: colour("line") }] : [],
       };

@@ -118,7 +118,8 @@ public final class Rules {
   /// Returns the fewest runs a side with which these rules can fail, before any metric is known.
   public int fewestRuns() {
     // A command has all the usual metrics but the GPU's.
-    return RankTest.runsToReach(Gate.ALPHA / (chosen().isEmpty() ? Measured.USUAL.size() - 1 : chosen().size()));
+    return RankTest.runsToReach(
+        Gate.ALPHA / (chosen().isEmpty() ? Measured.USUAL.size() - 1 : chosen().size()));
   }
 
   public boolean hasBudgets() {

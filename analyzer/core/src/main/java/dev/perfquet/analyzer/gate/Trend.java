@@ -1,7 +1,5 @@
 package dev.perfquet.analyzer.gate;
 
-import java.util.stream.Collectors;
-
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.store.Labels;
 import dev.perfquet.formats.store.RunSelector;
@@ -16,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.commons.statistics.distribution.TDistribution;
 
 /// The history of stored runs, its change points, and the verdict on the newest run of each series.
@@ -91,19 +90,25 @@ public record Trend(Verdict verdict, int runs, List<Series> series) {
         series);
   }
 
-  /// An imported run is named after its file by default. Many files that differ only in their numbers, each imported once,
-  /// are one workload. Returns its name by run id.
+  /// An imported run is named after its file by default. Many files that differ only in their
+  /// numbers, each imported once, are one workload. Returns its name by run id.
   private static Map<String, String> numbered(List<Measured> runs) {
     Map<String, String> names = new HashMap<>();
-    runs.stream().filter(run -> !"record".equals(run.info().text(Runs.SOURCE)))
-        .collect(Collectors.groupingBy(run -> Measured.workload(run.info()))).values().stream()
-        .filter(same -> same.size() == 1).map(List::getFirst)
-        .collect(Collectors.groupingBy(run -> Measured.workload(run.info()).replaceAll("\\d+", "*")))
-        .forEach((pattern, alike) -> {
-          if (alike.size() > FEWEST) {
-            alike.forEach(run -> names.put(run.runId(), pattern));
-          }
-        });
+    runs.stream()
+        .filter(run -> !"record".equals(run.info().text(Runs.SOURCE)))
+        .collect(Collectors.groupingBy(run -> Measured.workload(run.info())))
+        .values()
+        .stream()
+        .filter(same -> same.size() == 1)
+        .map(List::getFirst)
+        .collect(
+            Collectors.groupingBy(run -> Measured.workload(run.info()).replaceAll("\\d+", "*")))
+        .forEach(
+            (pattern, alike) -> {
+              if (alike.size() > FEWEST) {
+                alike.forEach(run -> names.put(run.runId(), pattern));
+              }
+            });
     return names;
   }
 
