@@ -15,7 +15,7 @@
 @for(var row : section.rows().subList(0, Math.min(Html.MOST_ROWS, section.rows().size())))
 <tr>
 @for(int i = 0; i < row.size(); i++)
-<td class="${row.get(i).style().css()}${section.headings().get(i).right() ? " right" : ""}"><span>${Html.text(row.get(i).text())}</span></td>
+<td class="${row.get(i).style().css()}${section.headings().get(i).right() ? " right" : ""}"><span title="${Html.whole(row.get(i))}">${Html.text(row.get(i))}</span></td>
 @endfor
 </tr>
 @endfor

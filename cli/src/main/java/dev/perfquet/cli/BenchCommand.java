@@ -42,6 +42,12 @@ final class BenchCommand extends Action {
       description = "Events to count, in perf's syntax.")
   List<String> counted = new ArrayList<>();
 
+  @Option(
+      names = "--gpu",
+      paramLabel = "on|off",
+      description = "Trace CUDA, NVTX and OpenCL. Default: on.")
+  RecordCommand.Switch gpu = RecordCommand.Switch.ON;
+
   @Mixin Gating gating = new Gating();
   @Mixin Gating.Limits limits = new Gating.Limits();
   @Mixin Naming naming = new Naming();
@@ -86,6 +92,7 @@ final class BenchCommand extends Action {
     options.name = Objects.requireNonNullElse(naming.name, Labels.BENCH_NAME);
     options.labels = naming.labels();
     options.counted = counted;
+    options.gpu = gpu == RecordCommand.Switch.ON;
     options.deadlines = limits.deadlines();
     return options;
   }

@@ -36,7 +36,7 @@ final class CompareCommand extends Action {
             sides.size() == 1 ? List.of() : runs(sides.getFirst(), both),
             runs(sides.getLast(), both),
             rules,
-            limits.deadlines()));
+            limits.deadlines().stream().filter(deadline -> !deadline.wholeCommand()).toList()));
   }
 
   private List<RunSelector.Choice> runs(String side, RunSelector both) {

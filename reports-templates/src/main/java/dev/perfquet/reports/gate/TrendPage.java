@@ -30,7 +30,8 @@ public final class TrendPage {
         trend.series().stream()
             .sorted(
                 Comparator.comparing((Series series) -> !series.current())
-                    .thenComparing(Series::verdict))
+                    .thenComparing(Series::verdict)
+                    .thenComparing(series -> series.changes().isEmpty()))
             .toList();
     List<String> workloads =
         ranked.stream().map(series -> Figures.name(series.workload())).distinct().toList();
@@ -124,10 +125,20 @@ public final class TrendPage {
                                             TrendData.ratio(series.newest(), series.expected()))))
                             .strip())
                 .toList());
+    long changes =
+        trend.series().stream()
+            .flatMap(series -> series.changes().stream())
+            .map(change -> change.to().run().runId())
+            .distinct()
+            .count();
     return switch (trend.verdict()) {
       case REGRESSION, IMPROVEMENT ->
           "The newest run is outside the expected range: " + names + ".";
-      case UNCHANGED -> "The newest run is within the expected range.";
+      case UNCHANGED ->
+          "The newest run is within the expected range."
+              + (changes == 0
+                  ? ""
+                  : " The history has " + Words.count(changes, "change point") + ".");
       case INCONCLUSIVE ->
           decisive.isEmpty()
               ? "These runs have no metric to follow."
@@ -190,7 +201,8 @@ public final class TrendPage {
     return new Page.Chart(
         "history",
         (Figures.name(series.metric()) + (where.isEmpty() ? "" : ", " + where))
-            + (first > 0 ? ", the last " + Words.count(points.size(), "point") : ""),
+            + (first > 0 ? ", the last " + Words.count(points.size(), "point") : "")
+            + (Double.isNaN(series.expected()) ? "" : ". The grey bar is the expected range."),
         new Json()
             .put("unit", Unit.of(series.metric()))
             .put("values", points.stream().map(Series.Point::value).toList())

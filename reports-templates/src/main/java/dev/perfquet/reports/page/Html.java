@@ -10,12 +10,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /// Writes a page as one HTML file that needs no network. The templates escape whatever they are
 /// given.
 public final class Html {
   public static final int MOST_ROWS = 2_000;
   private static final int LONGEST_TEXT = 1_000;
+  private static final int NAME_WIDTH = 90;
 
   private Html() {}
 
@@ -28,6 +30,18 @@ public final class Html {
   /// Spells out the characters that would be invisible, or reorder their neighbours.
   public static String text(String text) {
     return Terminal.safe(Terminal.clip(text, LONGEST_TEXT));
+  }
+
+  /// Returns a cell's text, with a long name shortened.
+  public static String text(Page.Cell cell) {
+    return text(whole(cell) == null ? cell.text() : Terminal.clip(cell.text(), NAME_WIDTH));
+  }
+
+  /// Returns all of a name that is shown shortened, or else null.
+  public static @Nullable String whole(Page.Cell cell) {
+    return cell.style() == Page.Style.NAME && cell.text().length() > NAME_WIDTH
+        ? text(cell.text())
+        : null;
   }
 
   /// Returns a script or style sheet that is bundled with this class.

@@ -90,6 +90,17 @@ class TrendTest {
   }
 
   @Test
+  void numberedFilesAreOneSeriesOnlyIfImported() {
+    List<Measured> runs = nights(8, 1);
+    runs.forEach(run -> run.info().set(Runs.NAME, run.runId()));
+    assertThat(Trend.judge(runs, Made.DEFAULTS).series())
+        .extracting(Series::workload)
+        .containsExactly("run*");
+    runs.forEach(run -> run.info().set(Runs.SOURCE, "record").set(Runs.TARGET, "command"));
+    assertThat(Trend.judge(runs, Made.DEFAULTS).series()).hasSize(8);
+  }
+
+  @Test
   void theMoodOfABuildIsNoChange() {
     Series series =
         series(
