@@ -1,15 +1,20 @@
 package dev.perfquet.formats.imports;
 
 import dev.perfquet.formats.imports.gpu.Kineto;
+import dev.perfquet.formats.imports.gpu.Nsys;
+import dev.perfquet.formats.imports.gpu.Rocprof;
 import dev.perfquet.formats.imports.input.Format;
 import dev.perfquet.formats.imports.input.Input;
-import java.io.IOException;
+import dev.perfquet.formats.imports.perf.PerfData;
+import dev.perfquet.formats.imports.stat.PerfStat;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /// Tells what kind of file an input is, from its content.
 final class Formats {
-  private static final List<Format> ALL = List.of(new Kineto());
+  private static final List<Format> ALL =
+      List.of(new PerfData(), new Kineto(), new Nsys(), new Rocprof(), new PerfStat());
 
   private static final String NSYS_EXPORT =
       "Export it with `nsys stats -r cuda_gpu_trace,cuda_api_trace -f csv -o NAME REPORT`, and import the CSV files";
@@ -61,21 +66,21 @@ final class Formats {
   /// Returns the file's format, or fails with what the file is and how to get one that can be
   /// imported.
   static Format of(Input file) {
-    String head;
-    try {
-      head = file.head();
-    } catch (IOException e) {
-      throw file.unreadable(e);
-    }
+    String head = file.head();
     for (Format format : ALL) {
       if (format.recognises(head)) {
         return format;
       }
     }
+    Matcher rounded = Pattern.compile("\\b\\d\\.\\d{1,8}E\\+1\\d\\b").matcher(head);
+    String gone =
+        rounded.find()
+            ? ". Its times are gone too, rounded by a spreadsheet to " + rounded.group()
+            : "";
     throw file.bad(
         UNSUPPORTED.stream()
             .filter(kind -> Pattern.compile(kind.pattern()).matcher(head).find())
-            .map(Unsupported::advice)
+            .map(kind -> kind.advice() + gone)
             .findFirst()
             .orElse(
                 "it is none of the kinds that can be imported: perf.data, perf stat -x or -j, a PyTorch trace, or CSV from Nsight Systems or rocprofv3"));

@@ -1,12 +1,8 @@
 package dev.perfquet.formats.imports;
 
 import dev.perfquet.formats.BadInputException;
-import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.imports.input.Format;
 import dev.perfquet.formats.imports.input.Input;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -16,11 +12,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /// Sorts the files and folders that a user named into the runs that they will make.
 final class Plan {
-  private static final int MOST_DEPTH = 4;
 
   /// The files of one run.
   record Job(Format format, String name, List<Input> files) {
@@ -46,25 +40,15 @@ final class Plan {
   /// so other files are no error.
   void addFolder(Path folder) {
     List<String> skipped = new ArrayList<>();
-    List<Path> paths;
-    try (Stream<Path> walk =
-        Files.walk(folder, MOST_DEPTH, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
-      paths = walk.filter(Files::isRegularFile).sorted().toList();
-    } catch (IOException e) {
-      throw new Input(folder).unreadable(e);
-    } catch (UncheckedIOException e) {
-      throw new Input(folder)
-          .bad(
-              "cannot list it: " + PerfquetException.explain(Objects.requireNonNull(e.getCause())));
-    }
-    for (Path path : paths) {
+    List<Input> files = Input.under(folder);
+    for (Input file : files) {
       try {
-        add(new Input(path), Formats.of(new Input(path)), true);
+        add(file, Formats.of(file), true);
       } catch (BadInputException e) {
         skipped.add(String.valueOf(e.getMessage()));
       }
     }
-    if (skipped.size() == paths.size()) {
+    if (skipped.size() == files.size()) {
       throw new Input(folder)
           .bad(
               "nothing in this folder can be imported"

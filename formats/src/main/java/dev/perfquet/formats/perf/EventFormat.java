@@ -13,6 +13,7 @@ import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_TIME;
 
 import dev.perfquet.formats.journal.Name;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /// Where the fields are in one event's records. A place is -1 if the event lacks that field.
 public final class EventFormat {
@@ -57,6 +58,11 @@ public final class EventFormat {
   /// Where the fields of varying size begin.
   final int variableAt;
 
+  /// Set for a scheduler tracepoint whose records are to become `switches`.
+  @Nullable SchedFormat scheduler;
+
+  boolean sampled = true;
+
   /// Describes an event by the fields of its `perf_event_attr`.
   public EventFormat(
       String name,
@@ -95,6 +101,17 @@ public final class EventFormat {
       at += (present & order[i]) != 0 ? 8 : 0;
     }
     return (present & field) != 0 ? at : -1;
+  }
+
+  /// Makes rows of `switches` from the records of `sched_switch`, `sched_wakeup`,
+  /// `sched_wakeup_new` or `sched_waking`, which need raw data and the CPU. Any other tracepoint
+  /// stays as it is.
+  ///
+  /// @param format the tracepoint's `format` file
+  /// @param alsoSamples whether the records are rows of `samples` too
+  public void scheduler(String format, boolean alsoSamples) {
+    scheduler = (sampleType & PerfAbi.SAMPLE_RAW) == 0 ? null : SchedFormat.parse(format);
+    sampled = alsoSamples || scheduler == null;
   }
 
   public String name() {

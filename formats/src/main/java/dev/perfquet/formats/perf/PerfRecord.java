@@ -14,6 +14,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.perfquet.formats.table.Cells;
 import java.nio.ByteBuffer;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /// A view of one record, which is moved from record to record so that decoding allocates nothing.
 ///
@@ -118,6 +119,36 @@ public final class PerfRecord {
     return (event.sampleType & SAMPLE_CALLCHAIN) == 0 ? -1 : afterCounts();
   }
 
+  /// Returns the place of a sample's raw data, past its length.
+  int rawAt() {
+    int chain = chainAt();
+    return (chain < 0 ? afterCounts() : chain + 8 + 8 * count(chain)) + 4;
+  }
+
+  /// Returns how many events a sample has counts for, if it is of a group whose leader samples for
+  /// all. Otherwise 0.
+  int members() {
+    boolean group = (event.readFormat & (FORMAT_GROUP | FORMAT_ID)) == (FORMAT_GROUP | FORMAT_ID);
+    return group && (event.sampleType & SAMPLE_READ) != 0 ? count(event.variableAt) : 0;
+  }
+
+  /// Returns the place of a member's count, which its id follows.
+  int memberAt(int member) {
+    return event.variableAt + 8 * (1 + timeFields() + member * fieldsPerCount());
+  }
+
+  @Nullable EventFormat eventOf(long id) {
+    return byId.get(id);
+  }
+
+  private int timeFields() {
+    return Long.bitCount(event.readFormat & (FORMAT_ENABLED | FORMAT_RUNNING));
+  }
+
+  private int fieldsPerCount() {
+    return 1 + Long.bitCount(event.readFormat & (FORMAT_ID | FORMAT_LOST));
+  }
+
   /// Returns the number of entries of eight bytes that follow the count at `place`.
   int count(int place) {
     long count = u64(place);
@@ -131,14 +162,9 @@ public final class PerfRecord {
     if ((event.sampleType & SAMPLE_READ) == 0) {
       return event.variableAt;
     }
-    int times = Long.bitCount(event.readFormat & (FORMAT_ENABLED | FORMAT_RUNNING));
-    int each = 1 + Long.bitCount(event.readFormat & (FORMAT_ID | FORMAT_LOST));
-    return event.variableAt
-        + 8
-            * (times
-                + ((event.readFormat & FORMAT_GROUP) == 0
-                    ? each
-                    : 1 + each * count(event.variableAt)));
+    return (event.readFormat & FORMAT_GROUP) == 0
+        ? event.variableAt + 8 * (timeFields() + fieldsPerCount())
+        : memberAt(count(event.variableAt));
   }
 
   long u64(int place) {

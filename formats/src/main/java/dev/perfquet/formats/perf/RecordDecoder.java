@@ -34,6 +34,9 @@ import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Threads;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.function.UnaryOperator;
+import org.agrona.collections.Long2LongHashMap;
+import org.jspecify.annotations.Nullable;
 
 /// Turns perf records, given in time order, into a run's rows.
 public final class RecordDecoder {
@@ -58,6 +61,10 @@ public final class RecordDecoder {
   private final Name in = Name.of(Switches.IN);
   private final Name blocked = Name.of(Switches.BLOCKED);
   private final Name preempted = Name.of(Switches.PREEMPTED);
+  private final Name woken = Name.of(Switches.WOKEN);
+  private final Long2LongHashMap memberCounts = new Long2LongHashMap(0);
+
+  private UnaryOperator<Mapping> identify = UnaryOperator.identity();
   private long[] lastNsByCpu = {};
   private long startClockNs;
   private long startUnixNs;
@@ -89,6 +96,11 @@ public final class RecordDecoder {
   public void completeTaskSwitches(int pid) {
     perTaskSwitches = true;
     launchedPid = pid;
+  }
+
+  /// Lets an importer add to each mapping what its file tells elsewhere, such as the build id.
+  public void identifyMappings(UnaryOperator<Mapping> identifier) {
+    identify = identifier;
   }
 
   public Tasks tasks() {
@@ -146,6 +158,12 @@ public final class RecordDecoder {
   }
 
   private void sample(PerfRecord record, int cpu, long timeNs) {
+    if (record.event().scheduler instanceof SchedFormat fields) {
+      schedule(record, fields, cpu);
+    }
+    if (!record.event().sampled) {
+      return;
+    }
     int pid = record.pid();
     int tid = record.tid();
     Tasks.Task task = tasks.get(pid, tid);
@@ -157,19 +175,63 @@ public final class RecordDecoder {
     } else {
       symbolizer.find(mode == MISC_USER ? code : null, record.ip());
     }
+    int members = record.members();
+    if (members == 0) {
+      addSample(record, record.event(), record.period(), timeNs, task, stackId);
+    }
+    // The leader's sample stands for what each member counted since the last one.
+    for (int i = 0; i < members; i++) {
+      long count = record.u64(record.memberAt(i));
+      long id = record.u64(record.memberAt(i) + 8);
+      if (count != 0 && record.eventOf(id) instanceof EventFormat member) {
+        long period = count - memberCounts.put(id, count);
+        if (period > 0) {
+          addSample(record, member, period, timeNs, task, stackId);
+        }
+      }
+    }
+  }
+
+  private void addSample(
+      PerfRecord record,
+      EventFormat event,
+      long period,
+      long timeNs,
+      Tasks.@Nullable Task task,
+      long stackId) {
     samples
         .row()
         .set(Samples.TIME_NS, timeNs)
-        .set(Samples.PID, known(pid))
-        .set(Samples.TID, known(tid))
-        .set(Samples.CPU, known(cpu))
+        .set(Samples.PID, known(record.pid()))
+        .set(Samples.TID, known(record.tid()))
+        .set(Samples.CPU, known(record.cpu()))
         .set(Samples.COMM, task == null ? null : task.comm)
-        .set(Samples.EVENT, record.event().name)
-        .set(Samples.PERIOD, record.period())
+        .set(Samples.EVENT, event.name)
+        .set(Samples.PERIOD, period)
         .set(Samples.SYMBOL, symbolizer.symbol().name())
         .set(Samples.MODULE, symbolizer.module())
         .set(Samples.OFFSET, symbolizer.offset())
         .set(Samples.STACK_ID, stackId);
+  }
+
+  private void schedule(PerfRecord record, SchedFormat fields, int cpu) {
+    int raw = record.rawAt();
+    int tid = record.u32(raw + fields.tidAt());
+    int pid = tid == record.tid() ? record.pid() : tasks.pidOf(tid);
+    if (fields.switching()) {
+      int next = record.u32(raw + fields.nextTidAt());
+      // Every state of waiting is in the low byte. Kernels mark preemption with one of the bits
+      // above it.
+      addSwitch(
+          cpu,
+          pid,
+          tid,
+          record.u8(raw + fields.detailAt()) == 0 ? preempted : blocked,
+          known(next));
+      addSwitch(cpu, tasks.pidOf(next), next, in, known(tid));
+    } else {
+      addSwitch(record.u32(raw + fields.detailAt()), pid, tid, woken, Cells.NULL);
+    }
   }
 
   private void contextSwitch(PerfRecord record, int cpu, long otherTid) {
@@ -227,16 +289,21 @@ public final class RecordDecoder {
             ? HexFormat.of().formatHex(record.copy(44, Math.min(20, record.u8(40))))
             : null;
     long start = record.u64(16);
-    tasks.map(
-        record.u32(8),
-        new Mapping(
-            start,
-            start + record.u64(24),
-            record.u64(32),
-            record.string(second ? 72 : 40),
-            second && !hasBuildId ? record.u64(48) : 0,
-            buildId,
-            startUnixNs + nowNs));
+    Mapping mapping =
+        identify.apply(
+            new Mapping(
+                start,
+                start + record.u64(24),
+                record.u64(32),
+                record.string(second ? 72 : 40),
+                second && !hasBuildId ? record.u64(48) : 0,
+                buildId,
+                startUnixNs + nowNs));
+    if ((record.misc() & MISC_CPUMODE) == MISC_KERNEL && record.u32(8) == -1) {
+      symbolizer.mapKernel(mapping);
+    } else {
+      tasks.map(record.u32(8), mapping);
+    }
   }
 
   /// Does the housekeeping that is due once every record up to `timeNs` has been given.

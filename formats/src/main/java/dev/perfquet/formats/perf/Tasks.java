@@ -81,6 +81,11 @@ public final class Tasks implements OpenRows {
     return task;
   }
 
+  /// Returns the process of a known thread, or -1.
+  int pidOf(int tid) {
+    return tasks.get(tid) instanceof Task task ? task.pid : -1;
+  }
+
   public void onStranger(Strangers listener) {
     strangers = listener;
   }

@@ -36,8 +36,8 @@ final class Binaries implements AutoCloseable {
   private final LinkedHashMap<Key, Binary> open = new LinkedHashMap<>(16, 0.75f, true);
   private int functions;
 
-  /// With `live`, the mappings are of processes on this host now. Otherwise only a build id proves
-  /// a file.
+  /// With `live`, the mappings are of processes on this host now. Otherwise /proc says nothing of
+  /// them.
   Binaries(List<Path> debugFolders, boolean live) {
     this.debugFolders = debugFolders;
     this.live = live;
@@ -48,7 +48,7 @@ final class Binaries implements AutoCloseable {
         mapping.path().endsWith(DELETED)
             ? mapping.path().substring(0, mapping.path().length() - DELETED.length())
             : mapping.path();
-    Path file = live && mapping.buildId() == null ? locate(pid, path, mapping) : null;
+    Path file = mapping.buildId() == null ? locate(pid, path, mapping) : null;
     Key key =
         new Key(
             path, mapping.inode(), mapping.buildId(), file == null ? -1 : changedNs(file, mapping));
@@ -66,9 +66,12 @@ final class Binaries implements AutoCloseable {
     return binary;
   }
 
-  private static @Nullable Path locate(int pid, String path, Mapping mapping) {
+  private @Nullable Path locate(int pid, String path, Mapping mapping) {
     if (!path.startsWith("/")) {
       return null;
+    }
+    if (!live) {
+      return mapping.inode() != 0 && changedNs(Path.of(path), mapping) >= 0 ? Path.of(path) : null;
     }
     String process = "/proc/" + pid;
     String range = Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end());
@@ -144,7 +147,7 @@ final class Binaries implements AutoCloseable {
         buildId, Stream.concat(byBuildId(buildId, ".debug"), linked), ElfFile::unstripped);
   }
 
-  private Stream<Path> byBuildId(String buildId, String ending) {
+  Stream<Path> byBuildId(String buildId, String ending) {
     return debugFolders.stream()
         .map(
             root ->

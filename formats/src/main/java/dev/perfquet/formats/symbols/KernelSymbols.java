@@ -32,6 +32,7 @@ public final class KernelSymbols {
   record Part(Name module, long start, Symbol unnamed) {}
 
   private final NavigableMap<Long, Part> parts = new TreeMap<>();
+  private final Map<String, Long> anchors = new HashMap<>();
   private Part[] byStart = {};
   private long[] starts = {};
   private SymbolTable functions = SymbolTable.EMPTY;
@@ -63,6 +64,10 @@ public final class KernelSymbols {
                   address, LARGEST_FUNCTION, names.size(), text[line + NAME_AT] == '_' ? 0 : 1);
               names.write(text, line + NAME_AT, (tab > line ? tab : i) - line - NAME_AT);
               names.write(0);
+              if (i - line - NAME_AT <= "_stext".length() && text[line + NAME_AT] == '_') {
+                kernel.anchors.put(
+                    new String(text, line + NAME_AT, i - line - NAME_AT, UTF_8), address);
+              }
               String owner =
                   tab > line ? new String(text, tab + 1, i - tab - 1, UTF_8) : Symbolizer.KERNEL;
               if (!owner.equals(module) || address < previous) {
@@ -114,6 +119,11 @@ public final class KernelSymbols {
   /// Returns whether the kernel showed its addresses.
   public boolean available() {
     return functions.size() > 0;
+  }
+
+  /// Returns the address of `_text` or `_stext`, by which perf notes where the kernel lay, or 0.
+  long anchor(String name) {
+    return anchors.getOrDefault(name, 0L);
   }
 
   @Nullable Symbol find(long address) {

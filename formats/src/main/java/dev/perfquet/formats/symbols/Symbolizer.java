@@ -20,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 ///
 /// A look-up leaves its answer in this object, so that it allocates nothing.
 public final class Symbolizer implements AutoCloseable {
+  /// perf names the kernel's own mapping by this, and the symbol whose address it gives as the
+  /// offset.
+  public static final String KERNEL_IMAGE = "[kernel.kallsyms]";
+
   static final String KERNEL = "[kernel]";
   private static final Symbol UNKNOWN = Symbol.unnamed("[unknown]");
   private static final Symbol UNNAMED_KERNEL = Symbol.unnamed(KERNEL);
@@ -30,7 +34,8 @@ public final class Symbolizer implements AutoCloseable {
     LAUNCHED,
     /// Processes that are running here.
     LIVE,
-    /// A recording from any host and time. Only a build id ties a file to it.
+    /// A recording from any host and time. A build id ties a file to it, or else the same inode,
+    /// unchanged since.
     IMPORTED
   }
 
@@ -40,7 +45,7 @@ public final class Symbolizer implements AutoCloseable {
   private final Set<List<String>> listed = new HashSet<>();
   private final Name jitModule = Name.of(JitMap.MODULE);
   private final Name kernelModule = Name.of(KERNEL);
-  private @Nullable KernelSymbols kernel;
+  private final RecordedKernel recordedKernel = new RecordedKernel(this::kernelWith);
   private boolean kernelListed;
   private Symbol symbol = UNKNOWN;
   private @Nullable Name module;
@@ -68,11 +73,25 @@ public final class Symbolizer implements AutoCloseable {
     static final KernelSymbols SYMBOLS = KernelSymbols.read(Path.of("/proc/kallsyms"));
   }
 
-  private KernelSymbols kernel() {
-    if (kernel == null) {
-      kernel = origin == Origin.IMPORTED ? KernelSymbols.NONE : loadKernel();
-    }
-    return kernel;
+  /// Returns the symbols that perf cached for a kernel, or else the running one's if it is that
+  /// build.
+  private KernelSymbols kernelWith(String buildId) {
+    return binaries
+        .byBuildId(buildId, "/kallsyms")
+        .filter(Files::isRegularFile)
+        .findFirst()
+        .map(KernelSymbols::read)
+        .filter(KernelSymbols::available)
+        .orElseGet(
+            () ->
+                kernelBuildId() instanceof String running && buildId.startsWith(running)
+                    ? loadKernel()
+                    : KernelSymbols.NONE);
+  }
+
+  /// Notes where an imported recording had the kernel or one of its modules.
+  public void mapKernel(Mapping mapping) {
+    recordedKernel.map(mapping);
   }
 
   private static @Nullable String kernelBuildId() {
@@ -86,17 +105,20 @@ public final class Symbolizer implements AutoCloseable {
 
   /// Looks up an address in the kernel.
   public void findKernel(long address) {
-    Symbol found = kernel().find(address);
     startsThreads = false;
-    if (found == null) {
-      answer(UNNAMED_KERNEL, kernelModule, Cells.NULL);
-    } else {
-      KernelSymbols.Part part = kernel().part(address);
+    if (origin == Origin.IMPORTED) {
+      KernelSymbols.Part part = recordedKernel.part(address);
+      answer(
+          recordedKernel.find(part, address), part.module(), RecordedKernel.offset(part, address));
+    } else if (loadKernel().find(address) instanceof Symbol found) {
+      KernelSymbols.Part part = loadKernel().part(address);
       answer(found, part.module(), address - part.start());
+    } else {
+      answer(UNNAMED_KERNEL, kernelModule, Cells.NULL);
     }
     if (!kernelListed) {
       kernelListed = true;
-      list(kernelModule, origin == Origin.IMPORTED ? null : kernelBuildId());
+      list(kernelModule, origin == Origin.IMPORTED ? recordedKernel.buildId() : kernelBuildId());
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.perfquet.formats.imports.gpu;
 
-import dev.perfquet.formats.table.Cells;
+import java.util.BitSet;
 
 /// Finds the span that has a correlation id, at a few bytes of heap for each.
 final class Correlations {
@@ -9,11 +9,17 @@ final class Correlations {
   /// An open hash table of indexes plus one.
   private final int[] slots;
 
+  /// Slots whose id several processes used, as in one report of a whole job. They match nothing.
+  private final BitSet ambiguous = new BitSet();
+
   Correlations(Spill spans) {
     this.spans = spans;
     slots = new int[spans.size() + spans.size() / 2 + 1];
     for (int i = 0; i < spans.size(); i++) {
       int slot = slot(spans.get(i, Span.TRACE), spans.get(i, Span.CORRELATION));
+      if (slots[slot] != 0 && spans.get(i, Span.PID) != spans.get(slots[slot] - 1, Span.PID)) {
+        ambiguous.set(slot);
+      }
       // A runtime call and the driver call inside it share an id. The program made the outer one.
       if (slots[slot] == 0 || spans.get(i, Span.START) < spans.get(slots[slot] - 1, Span.START)) {
         slots[slot] = i + 1;
@@ -34,16 +40,14 @@ final class Correlations {
     return slot;
   }
 
-  /// Fills `match` with the span of the same trace and id as `span`, or with nulls.
-  void find(long[] span, long[] match) {
-    int entry =
-        span[Span.CORRELATION] == Cells.NULL
-            ? 0
-            : slots[slot(span[Span.TRACE], span[Span.CORRELATION])];
-    if (entry == 0) {
+  /// Fills `match` with the span that has an id and returns true, or else fills it with nulls.
+  boolean find(Trace trace, long correlation, long[] match) {
+    int slot = slot(trace.index, correlation);
+    if (slots[slot] == 0 || ambiguous.get(slot)) {
       Span.clear(match);
-    } else {
-      spans.get(entry - 1, match);
+      return false;
     }
+    spans.get(slots[slot] - 1, match);
+    return true;
   }
 }

@@ -21,9 +21,6 @@ public final class Kineto implements Format {
   private static final Pattern MARKS =
       Pattern.compile("\"(traceEvents|schemaVersion|deviceProperties|distributedInfo|ph)\"\\s*:");
 
-  /// An earlier start, in 2001, is on some other clock than the wall's.
-  private static final long EARLIEST_UNIX_NS = 1_000_000_000_000_000_000L;
-
   @Override
   public String source() {
     return "kineto";
@@ -48,7 +45,7 @@ public final class Kineto implements Format {
       }
       List<Trace> dated =
           timeline.traces.stream()
-              .filter(trace -> trace.baseNs + trace.firstNs >= EARLIEST_UNIX_NS)
+              .filter(trace -> trace.baseNs + trace.firstNs >= Timeline.EARLIEST_UNIX_NS)
               .toList();
       if (!dated.isEmpty() && dated.size() < files.size()) {
         throw dated

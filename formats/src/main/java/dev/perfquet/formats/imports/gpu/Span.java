@@ -34,6 +34,13 @@ final class Span {
 
   private Span() {}
 
+  /// Returns a stand-in for the correlation id of an operation. It is negative, as no real one is.
+  static long keyByTimes(long[] span) {
+    return span[START] == Cells.NULL
+        ? Cells.NULL
+        : ~((span[START] * 0x9e3779b97f4a7c15L + span[END]) & (Long.MAX_VALUE >> 1));
+  }
+
   /// Returns a span with every field null.
   static long[] blank() {
     return clear(new long[FIELDS]);

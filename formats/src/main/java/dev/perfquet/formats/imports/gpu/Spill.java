@@ -3,15 +3,14 @@ package dev.perfquet.formats.imports.gpu;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.imports.input.Destination;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.function.IntConsumer;
@@ -57,12 +56,7 @@ final class Spill implements AutoCloseable {
   private FileChannel flush() {
     try {
       if (file == null || bytes == null) {
-        file =
-            FileChannel.open(
-                Files.createTempFile(scratch, ".import", null),
-                StandardOpenOption.READ,
-                StandardOpenOption.WRITE,
-                StandardOpenOption.DELETE_ON_CLOSE);
+        file = Destination.scratchFile(scratch);
         bytes = ByteBuffer.allocateDirect(BUFFER_LONGS * Long.BYTES).order(ByteOrder.nativeOrder());
       }
       bytes.clear().limit(buffered * Long.BYTES).asLongBuffer().put(buffer, 0, buffered);

@@ -17,7 +17,10 @@ final class Timeline implements AutoCloseable {
   /// Times and their bases stay under this, so that no sum or difference of them overflows.
   static final long MOST_NS = 1L << 62;
 
-  private static final int MOST_IDS = 100_000;
+  /// An earlier start, in 2001, is on some other clock than the wall's.
+  static final long EARLIEST_UNIX_NS = 1_000_000_000_000_000_000L;
+
+  static final int MOST_IDS = 100_000;
 
   /// What the name of a host call says of it.
   private enum Call {

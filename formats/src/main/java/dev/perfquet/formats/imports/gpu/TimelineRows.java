@@ -91,7 +91,9 @@ final class TimelineRows {
         timeline.ops,
         null,
         trace -> {
-          launches.find(span, match);
+          if (!trace.launchesByTimes || !launches.find(trace, Span.keyByTimes(span), match)) {
+            launches.find(trace, span[Span.CORRELATION], match);
+          }
           span[Span.PID] = either(match[Span.PID], span[Span.PID]);
           boolean timed = span[Span.START] != Cells.NULL && span[Span.END] != Cells.NULL;
           rows.row()
@@ -125,7 +127,7 @@ final class TimelineRows {
   }
 
   private void writeWait(Trace trace, Correlations targets) {
-    targets.find(span, match);
+    targets.find(trace, span[Span.CORRELATION], match);
     run.writer()
         .table(GpuWaits.TABLE)
         .row()

@@ -41,6 +41,9 @@ final class Trace {
   /// Whether streams run their work in order. A hardware queue need not.
   boolean orderedStreams = true;
 
+  /// Whether some launches have [Span#keyByTimes] for their correlation id.
+  boolean launchesByTimes;
+
   /// What to add to its times to reach the clock that all traces share.
   long baseNs;
 

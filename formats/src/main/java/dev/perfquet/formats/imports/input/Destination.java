@@ -3,7 +3,11 @@ package dev.perfquet.formats.imports.input;
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -27,5 +31,14 @@ public record Destination(
         new TreeMap<>(),
         scratch,
         notices);
+  }
+
+  /// Opens a file that has no name, so that nothing is left of it however the process ends.
+  public static FileChannel scratchFile(Path folder) throws IOException {
+    return FileChannel.open(
+        Files.createTempFile(folder, ".import", null),
+        StandardOpenOption.READ,
+        StandardOpenOption.WRITE,
+        StandardOpenOption.DELETE_ON_CLOSE);
   }
 }

@@ -7,11 +7,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
@@ -23,6 +26,7 @@ import org.apache.commons.io.input.ProxyInputStream;
 /// @param shown what the user called it
 public record Input(Path path, String shown) {
   private static final int HEAD_BYTES = 1 << 16;
+  private static final int MOST_DEPTH = 4;
 
   /// Real traces shrink 10 to 50 times. The floor keeps the ratio from mattering to small files.
   private static final long MOST_EXPANSION = 500;
@@ -31,6 +35,20 @@ public record Input(Path path, String shown) {
 
   public Input(Path path) {
     this(path, path.toString());
+  }
+
+  /// Returns the files in a folder and those below it, in order of name.
+  public static List<Input> under(Path folder) {
+    try (Stream<Path> walk =
+        Files.walk(folder, MOST_DEPTH, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
+      return walk.filter(Files::isRegularFile).sorted().map(Input::new).toList();
+    } catch (IOException e) {
+      throw new Input(folder).unreadable(e);
+    } catch (UncheckedIOException e) {
+      throw new Input(folder)
+          .bad(
+              "cannot list it: " + PerfquetException.explain(Objects.requireNonNull(e.getCause())));
+    }
   }
 
   public String fileName() {
@@ -54,23 +72,27 @@ public record Input(Path path, String shown) {
     }
   }
 
-  /// Refuses to read more from `decompressed` than a real file of this size could hold.
-  public InputStream limited(InputStream decompressed) throws IOException {
-    long limit = EXPANSION_FLOOR + MOST_EXPANSION * Files.size(path);
+  private InputStream limited(InputStream decompressed) throws IOException {
+    long size = Files.size(path);
     return new ProxyInputStream(decompressed) {
       private long total;
 
       @Override
       protected void afterRead(int count) {
         total += count;
-        if (total > limit) {
-          throw bad(
-              "it expands to more than "
-                  + MOST_EXPANSION
-                  + " times its size, which is the limit. If it is sound, import it uncompressed");
-        }
+        checkExpansion(total, size);
       }
     };
+  }
+
+  /// Refuses more decompressed bytes than a real file of `size` could hold.
+  public void checkExpansion(long decompressed, long size) {
+    if (decompressed > EXPANSION_FLOOR + MOST_EXPANSION * size) {
+      throw bad(
+          "it expands to more than "
+              + MOST_EXPANSION
+              + " times its size, which is the limit. If it is sound, import it uncompressed");
+    }
   }
 
   public Reader text() throws IOException {
@@ -86,10 +108,12 @@ public record Input(Path path, String shown) {
   }
 
   /// Returns enough of the start, as text, to tell what kind of file this is.
-  public String head() throws IOException {
+  public String head() {
     try (Reader in = text()) {
       char[] head = new char[HEAD_BYTES];
       return new String(head, 0, org.apache.commons.io.IOUtils.read(in, head));
+    } catch (IOException e) {
+      throw unreadable(e);
     }
   }
 

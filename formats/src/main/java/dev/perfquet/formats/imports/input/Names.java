@@ -1,6 +1,7 @@
 package dev.perfquet.formats.imports.input;
 
 import dev.perfquet.formats.journal.Name;
+import dev.perfquet.formats.symbols.Demangler;
 import dev.perfquet.formats.table.Cells;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -47,7 +48,9 @@ public final class Names {
       throw file.bad(
           "it has more distinct names than the limit of 500,000, or 32 million characters in all. Trace a shorter stretch");
     }
-    names.add(Name.of(text));
+    names.add(
+        Name.of(
+            text.startsWith("_Z") ? Demangler.readable(text.replaceFirst("\\.kd$", "")) : text));
     return names.size() - 1;
   }
 

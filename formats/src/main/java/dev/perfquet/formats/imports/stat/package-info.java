@@ -1,0 +1,5 @@
+/// The importer of `perf stat`'s output for programs.
+@NullMarked
+package dev.perfquet.formats.imports.stat;
+
+import org.jspecify.annotations.NullMarked;

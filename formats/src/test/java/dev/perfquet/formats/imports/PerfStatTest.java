@@ -1,0 +1,176 @@
+package dev.perfquet.formats.imports;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.perfquet.formats.table.Counters;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PerfStatTest {
+  static final String PLAIN =
+      """
+      250.50,msec,task-clock,250500000,100.00,0.991,CPUs utilized
+      800000000,,cycles:u,125250000,50.00,3.194,GHz
+      ,,,,,21.5,%  tma_backend_bound
+      7000,,cpu/event=0xd1,umask=0x20/,250500000,100.00,,
+      <not counted>,,cache-misses,0,0.00,,
+      """;
+
+  @TempDir Path folder;
+  Imports imports;
+
+  @BeforeEach
+  void makeStore() {
+    imports = new Imports(folder);
+  }
+
+  /// Returns each event's sum, and the statuses of its rows.
+  static Map<String, String> totals(Imports.Run run) {
+    return run.rows(Counters.TABLE).stream()
+        .collect(
+            Collectors.groupingBy(
+                row -> row.text(Counters.EVENT),
+                Collectors.collectingAndThen(
+                    Collectors.toList(),
+                    rows ->
+                        rows.stream()
+                                .filter(row -> row.has(Counters.VALUE))
+                                .map(row -> Math.round(row.real(Counters.VALUE)))
+                                .reduce(Long::sum)
+                                .orElse(null)
+                            + " "
+                            + rows.stream()
+                                .map(row -> row.text(Counters.STATUS))
+                                .distinct()
+                                .collect(Collectors.joining("+")))));
+  }
+
+  private Map<String, String> totals(String text) {
+    return totals(imports.one(imports.write("stat.csv", text)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      written/perf-stat/hybrid.csv|cycles=2900000000 counted;instructions=5500000000 counted
+      written/perf-stat/semicolon-decimal-comma.csv|task-clock=250500000 counted;cycles=800000000 estimated;cache-misses=null not-counted
+      written/perf-stat/repeat.csv|cycles=1500000000 counted;cycles:u=900000000 counted;cpu/event=0xd1,umask=0x20/=7000 counted
+      written/perf-stat/per-socket-interval.csv|cycles=11000000 counted+not-counted
+      written/perf-stat/lines.json|task-clock=12500000 counted;page-faults=640 counted;cycles=null not-supported
+      public/perf-stat/tensortrace-not-supported.csv|page-faults=725 counted;context-switches=31 counted;cycles=null not-supported
+      public/perf-stat/hperf-icelake-interval-percpu.tsv|cycles:D=48416815706 counted;instructions:D=62807577205 counted;cs=124584 counted
+      """)
+  void theCorpusGivesItsAnswers(String file, String answers) {
+    assertThat(totals(imports.one(Imports.corpus(file))).entrySet())
+        .map(Object::toString)
+        .contains(answers.split(";"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {",", ";", "\t", " ", ":", "|", "::", "@", "-", "XX"})
+  void anySeparatorAndEitherDecimalMarkGiveTheSameCounts(String separator) {
+    String text = PLAIN.replace(",", separator).replace(separator + "umask", ",umask");
+    Map<String, String> expected =
+        Map.of(
+            "task-clock",
+            "250500000 counted",
+            "cycles:u",
+            "800000000 estimated",
+            "cpu/event=0xd1,umask=0x20/",
+            "7000 counted",
+            "cache-misses",
+            "null not-counted");
+    if (!separator.equals("-")) {
+      assertThat(totals(text.replace('.', ','))).isEqualTo(expected);
+    }
+    assertThat(totals("\uFEFFthe program's output\n42\n\n" + text.replace("\n", "\r\n")))
+        .isEqualTo(expected);
+  }
+
+  @Test
+  void placesIntervalsAndCgroupsAreKeptAndTheSummaryIsNotAdded() {
+    Imports.Run run =
+        imports.one(
+            imports.write(
+                "stat.csv",
+                """
+             1.000000001,CPU3,5,,cs,web/a,1000,100.00,,
+             2.500000000,CPU3,7,,cs,web/a,1000,100.00,,
+        summary,CPU3,12,,cs,web/a,2000,100.00,,
+        """));
+    assertThat(
+            run.show(
+                Counters.TABLE,
+                Counters.TIME_NS,
+                Counters.INTERVAL_NS,
+                Counters.CPU,
+                Counters.CGROUP,
+                Counters.RAW))
+        .containsExactly("1000000001 1000000001 3 web/a 5", "2500000000 1499999999 3 web/a 7");
+    assertThat(totals("S0-D0-C1,2,1,50,msec,task-clock,0,31%,1500000,100,00,,\n"))
+        .containsEntry("task-clock", "1500000 counted");
+    assertThat(
+            imports
+                .one(imports.write("t.csv", "kworker/0:1-42,3,,cs,1000,100.00,,\n"))
+                .show(Counters.TABLE, Counters.TID))
+        .containsExactly("42");
+  }
+
+  @Test
+  void coreTypesAreScaledOnceWhateverElseRan() {
+    assertThat(
+            totals(
+                """
+        3000,,cpu_core/cycles/u,900,90.00,,
+        2000,,cpu_atom/cycles/u,100,10.00,,
+        6000,,cpu_core/instructions/,450,45.00,,
+        1000,,cpu_atom/instructions/,50,5.00,,
+        1000,,cpu_core/slots/,900,90.00,,
+        """))
+        .isEqualTo(
+            Map.of(
+                "cycles:u",
+                "2900 counted",
+                "instructions",
+                "5500 estimated",
+                "slots",
+                "900 counted+other-core-type"));
+    assertThat(
+            totals(
+                "3000,,cpu_core/cycles/,900,100.00,,\n<not counted>,,cpu_atom/cycles/,0,0.00,,\n"))
+        .containsEntry("cycles", "3000 counted");
+    // With -a each type counts its own CPUs, all of the time.
+    assertThat(
+            totals("3000,,cpu_core/cycles/,1600,100.00,,\n2000,,cpu_atom/cycles/,800,100.00,,\n"))
+        .containsEntry("cycles", "5000 counted");
+  }
+
+  @Test
+  void anEventInTwoGroupsCountsOnce() {
+    assertThat(totals("1000,,cycles,40,40.00,,\n1100,,cycles,60,60.00,,\n"))
+        .containsEntry("cycles", "1100 estimated");
+    assertThat(imports.notices).singleElement().asString().contains("more than once");
+  }
+
+  @Test
+  void damageIsNamedWithItsLine() {
+    assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1234,,branch")))
+        .contains("line 6", "lacks a field");
+    assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1.2E+11,,branches,1,100\n")))
+        .contains("line 6", "rounded");
+    assertThat(
+            imports.refusal(
+                imports.write(
+                    "s.csv", ("# started on Tue Mar  3 02:00:01 2026\n" + PLAIN).repeat(2))))
+        .contains("line 7", "--append");
+  }
+}
