@@ -52,7 +52,7 @@ class PerfDataTest {
     assertThat(answers).isNotEmpty();
     for (Input stats : answers) {
       // For a pipe, perf 6.1 makes up a name where a newer perf stored one.
-Map<String, Long> expected =
+      Map<String, Long> expected =
           Pattern.compile("(?m)^(\\S+) stats:\\s+SAMPLE events: +(\\d+)")
               .matcher(Files.readString(stats.path()).replace("cycles:uH", "cycles:u"))
               .results()
