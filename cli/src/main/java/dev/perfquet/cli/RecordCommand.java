@@ -140,6 +140,15 @@ final class RecordCommand extends Action {
       description = "Trace CUDA, NVTX and OpenCL. Default: on.")
   Switch gpu = Switch.ON;
 
+  @Option(names = "--gpu-counters", paramLabel = "LIST", description = "Lease the GPUs and read these hardware counters, or default.")
+  @Nullable String gpuCounters;
+
+  @Option(names = "--gpu-devices", paramLabel = "N", split = ",", description = "Lease only these GPUs, as `doctor` numbers them.")
+  List<Integer> gpuDevices = new ArrayList<>();
+
+  @Option(names = "--wait", paramLabel = "TIME", description = "Queue for up to TIME if a GPU is leased to another.")
+  @Nullable String patience;
+
   @Option(
       names = "--deadline",
       paramLabel = "BUDGET",
@@ -222,6 +231,9 @@ final class RecordCommand extends Action {
     options.debugFolders = debugFolders;
     options.regionEvents = regionEvents;
     options.selfSample = selfSample;
+    options.gpuCounters = gpuCounters;
+    options.gpuDevices = gpuDevices;
+    options.waitNs = patience == null ? 0 : Durations.parse(patience);
     options.gpu = gpu == Switch.ON;
     options.onOverrun =
         new Policy(

@@ -1,5 +1,7 @@
 package dev.perfquet.recorder;
 
+import dev.perfquet.recorder.gpu.Inventory;
+
 import dev.perfquet.formats.symbols.Symbolizer;
 import dev.perfquet.recorder.events.Pmu;
 import dev.perfquet.recorder.events.Tracefs;
@@ -86,6 +88,9 @@ public final class Doctor {
         "exact, for each event",
         "before Linux 6.0, records lost at the very end of a run are noticed but not counted. Upgrade the kernel");
     doctor.limits();
+    List<Inventory.Entry> gpus = Inventory.ofHost();
+    gpus.forEach(gpu -> doctor.add(gpu.topic(), gpu.obstacle() == null, gpu.facts(), gpu.facts() + ", but " + gpu.obstacle()));
+    if (gpus.isEmpty()) { doctor.add("GPU counters", false, "", "there is no NVIDIA or AMD GPU with a working driver"); }
     return doctor.lines;
   }
 

@@ -45,6 +45,11 @@ final class Ending implements AutoCloseable {
     return signals.take() instanceof Signals.Received early ? early.exitStatus() : 0;
   }
 
+  boolean signalPending() {
+    poller.await(0);
+    return poller.ready(SIGNALS);
+  }
+
   /// Starts watching, once any command is released.
   void start(long startNs, @Nullable Long durationNs) {
     if (durationNs != null) {

@@ -16,6 +16,6 @@ interface Feed {
   /// Stops, and gives the writer its last tasks.
   void stop(long endNs);
 
-  /// Adds to the run and its row, after the writer has finished.
-  default void complete(Row info, Map<String, String> settings) {}
+  /// Adds to the run and its settings, after the writer has finished.
+  default void complete(Map<String, String> settings) {}
 }

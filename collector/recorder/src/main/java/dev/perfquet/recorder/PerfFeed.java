@@ -80,8 +80,12 @@ final class PerfFeed implements Feed {
     }
   }
 
-  Tasks tasks() {
-    return decoder.tasks();
+  /// Passes on the path of each file that the target maps as code.
+  void onMapping(Consumer<String> listener) {
+    decoder.identifyMappings(mapping -> {
+      listener.accept(mapping.path());
+      return mapping;
+    });
   }
 
   @Override

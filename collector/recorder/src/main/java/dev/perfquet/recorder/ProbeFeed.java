@@ -12,7 +12,7 @@ final class ProbeFeed implements Feed {
   private final ProbeSocket socket;
   private final RowWriter writer;
   private final Watchdog watchdog;
-  final ProbeDecoder decoder;
+  private final ProbeDecoder decoder;
   private @Nullable ProbeDrain drain;
 
   ProbeFeed(ProbeSocket socket, ProbeDecoder decoder, Watchdog watchdog, RowWriter writer) {

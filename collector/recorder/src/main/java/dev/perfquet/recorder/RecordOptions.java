@@ -49,5 +49,14 @@ public final class RecordOptions {
   public @Nullable String selfSample;
 
   public boolean gpu = true;
+
+  /// The GPU counters to sample, or `default`, or null for none.
+  public @Nullable String gpuCounters;
+
+  /// The devices to count on, or none for all.
+  public List<Integer> gpuDevices = List.of();
+
+  /// How long to queue for a busy device.
+  public long waitNs;
   public Policy onOverrun = Policy.REPORT_ONLY;
 }

@@ -1,5 +1,7 @@
 package dev.perfquet.recorder;
 
+import dev.perfquet.recorder.probe.OpenClLoaders;
+
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
@@ -45,7 +47,7 @@ final class Recording {
     this.command = setup.command;
     this.ending = setup.ending;
     this.notices = notices;
-    info = RunDescription.of(options, plan, command);
+    info = RunDescription.of(options, plan, setup);
     writer = new RowWriter(run);
     watchdog =
         new Watchdog(
@@ -55,16 +57,17 @@ final class Recording {
             command,
             info.text(Runs.PROGRAM, ""),
             notices);
-    feeds.add(new PerfFeed(run, writer, attachment, options, command));
+    PerfFeed perf = new PerfFeed(run, writer, attachment, options, command);
     DeviceNumbers devices = new DeviceNumbers(run);
+    GpuFeed gpu = new GpuFeed(run, writer, devices, setup, options, notices);
+    feeds.add(perf);
     if (setup.socket != null) {
-      feeds.add(
-          new ProbeFeed(
-              setup.socket,
-              new ProbeDecoder(run, plan.probe, devices, watchdog, notices, () -> {}),
-              watchdog,
-              writer));
+      ProbeDecoder probes = new ProbeDecoder(run, plan.probe, devices, watchdog, notices, gpu::watchNvidia);
+      feeds.add(new ProbeFeed(setup.socket, probes, watchdog, writer));
+      if (plan.probe.gpu()) { perf.onMapping(new OpenClLoaders(why -> probes.untraced(null, Incidents.GPU_UNTRACED, why))::mapped); }
     }
+    feeds.add(gpu);
+    if (setup.leases != null) { setup.leases.incidents().forEach(run::add); }
     Stream.concat(plan.notices.stream(), setup.incidents.stream()).forEach(run::add);
     plan.unsupported.forEach(event -> run.add(attachment.counters.unsupported(event)));
     run.commit(0);
@@ -131,7 +134,7 @@ final class Recording {
       exit.describe(info);
     }
     Map<String, String> settings = new TreeMap<>(info.map(Runs.SETTINGS));
-    feeds.forEach(feed -> feed.complete(info, settings));
+    feeds.forEach(feed -> feed.complete(settings));
     run.finish(
         info.set(Runs.SETTINGS, settings)
             .set(Runs.DURATION_NS, endNs)

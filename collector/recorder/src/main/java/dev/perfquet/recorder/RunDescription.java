@@ -1,5 +1,7 @@
 package dev.perfquet.recorder;
 
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.perfquet.formats.Deadline;
@@ -20,13 +22,16 @@ import org.jspecify.annotations.Nullable;
 final class RunDescription {
   private RunDescription() {}
 
-  static Row of(RecordOptions options, EventPlan plan, @Nullable Command command) {
+  static Row of(RecordOptions options, EventPlan plan, Setup setup) {
+    Command command = setup.command;
+    Map<String, String> settings = plan.settings();
+    if (setup.counters != null) { settings.put(Runs.HAS_GPU_COUNTERS, String.join(",", setup.counters.counters())); }
     Row run =
         Host.describe(new Row(Runs.TABLE))
             .set(Runs.SOURCE, "record")
             .set(Runs.TARGET, options.target.kind())
             .set(Runs.LABELS, new TreeMap<>(options.labels))
-            .set(Runs.SETTINGS, plan.settings())
+            .set(Runs.SETTINGS, settings)
             .set(Runs.DEADLINES, options.deadlines.stream().map(Deadline::text).toList());
     if (command != null) {
       String program = Starter.readable(options.command.getFirst());
@@ -48,6 +53,9 @@ final class RunDescription {
               default -> run.text(Runs.PROGRAM);
             });
   }
+
+  /// Makes it the row of a run whose command never started.
+  static Row skipped(Row run) { return run.set(Runs.STATUS, Runs.SKIPPED).set(Runs.START_UNIX_NS, Host.unixNs()).set(Runs.DURATION_NS, 0).set(Runs.PID, null).set(Runs.SETTINGS, Map.of()); }
 
   /// Sixteen bits tell two command lines apart, and are too few to confirm a guessed password.
   private static String digest(List<String> arguments) {

@@ -1,5 +1,10 @@
 package dev.perfquet.recorder;
 
+import dev.perfquet.formats.BadInputException;
+import dev.perfquet.recorder.gpu.DeviceCounters;
+import dev.perfquet.recorder.gpu.Leases;
+import java.util.Objects;
+
 import dev.perfquet.formats.table.GpuOps;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
@@ -17,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class Setup implements AutoCloseable {
   final @Nullable ProbeSocket socket;
   final @Nullable Command command;
+  final @Nullable DeviceCounters counters;
+  final @Nullable Leases leases;
   final Ending ending;
   final Attachment attachment;
   final List<Row> incidents = new ArrayList<>();
@@ -25,13 +32,19 @@ final class Setup implements AutoCloseable {
 
   Setup(Recorder host, RecordOptions options, EventPlan plan) {
     try {
+      boolean launched = options.target instanceof Target.Launched;
+      counters = options.gpuCounters == null ? null : DeviceCounters.of(options.gpuCounters, options.gpuDevices, launched ? Objects.requireNonNullElse(host.variable("PATH"), "") : null);
+      leases = counters == null ? null : new Leases(counters);
+      if (leases != null) { closers.push(leases::close); }
+      if (counters != null && counters.traces() && options.onOverrun.signals() && options.deadlines.stream().anyMatch(deadline -> deadline.kernels() && !deadline.regions())) {
+        throw new BadInputException("the watchdog cannot see kernels that rocprofv3 records. Leave out --on-overrun");
+      }
       Map<String, String> environment = new HashMap<>();
-      socket = options.target instanceof Target.Launched ? new ProbeSocket() : null;
+      socket = launched ? new ProbeSocket() : null;
       if (socket != null) {
         closers.push(socket::close);
         environment.putAll(
-            socket.environment(
-                plan.probe,
+            socket.environment(counters != null && counters.traces() ? plan.probe.withoutGpu() : plan.probe,
                 host.starter,
                 other ->
                     incidents.add(
@@ -47,7 +60,7 @@ final class Setup implements AutoCloseable {
       command =
           options.command.isEmpty()
               ? null
-              : host.starter.fork(options.command, environment, options.silenced);
+              : host.starter.fork(counters == null ? options.command : counters.wrap(options.command), environment, options.silenced);
       if (command != null) {
         closers.push(command::close);
       }

@@ -73,6 +73,7 @@ public final class Runs {
 
   public static final String COMPLETE = "complete";
   public static final String INTERRUPTED = "interrupted";
+  public static final String SKIPPED = "skipped";
 
   /// The status of a run whose recorder is still at work. It is shown, and never stored.
   public static final String RUNNING = "running";

@@ -27,6 +27,9 @@ public final class Struct implements AutoCloseable {
     return string;
   }
 
+  /// Returns the C string at its start.
+  public String string() { return MemorySegment.ofBuffer(bytes.duplicate().clear()).getString(0); }
+
   @Override
   public void close() {
     arena.close();

@@ -22,7 +22,7 @@ public enum Syscall {
   MUNMAP(11, 215),
   IOCTL(16, 29),
   OPENAT(257, 56),
-  LSEEK(8, 62),
+  LSEEK(8, 62), CLOCK_GETTIME(228, 113),
   FCNTL(72, 25),
   FLOCK(73, 32),
   SOCKET(41, 198),

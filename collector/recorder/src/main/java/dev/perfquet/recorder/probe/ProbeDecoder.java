@@ -216,7 +216,7 @@ public final class ProbeDecoder {
   }
 
   /// Notes that a process's GPU work is not being recorded.
-  public void untraced(int pid, String kind, String why) {
+  public void untraced(@Nullable Integer pid, String kind, String why) {
     run.add(Incidents.row(roundNs, GpuOps.TABLE.name(), kind, why).set(Incidents.PID, pid));
     if (said.add(why)) {
       notices.accept("GPU work is not recorded: " + why);
