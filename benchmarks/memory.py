@@ -1,12 +1,14 @@
 """The recorder's peak memory as a run grows."""
 
+from collections.abc import Callable
+
 from measure import PERFQUET, Bench
 from recording import ROUNDS_PER_SECOND, pipe
 
 
 def run(bench: Bench) -> None:
     calls = bench.compile("benchmarks/workloads/calls.c")
-    cases = {
+    cases: dict[str, Callable[[int], list[str]]] = {
         "default settings": lambda scale: [calls, str(3 * scale * ROUNDS_PER_SECOND), "1"],
         "100 kHz with stacks": lambda scale: (
             ["-g", "-e", "cpu-clock", "-c", "10000", calls, str(3 * scale * ROUNDS_PER_SECOND), "1"]

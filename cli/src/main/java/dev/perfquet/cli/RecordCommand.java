@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -112,6 +113,25 @@ final class RecordCommand extends Action {
   @Option(names = "--no-switches", description = "Leave out context switches.")
   boolean noSwitches;
 
+  @Option(
+      names = "--locks",
+      description = "Record futex waits, to find contended locks. It needs root or CAP_PERFMON.")
+  boolean locks;
+
+  @Option(
+      names = "--wakeups",
+      negatable = true,
+      description =
+          "Record wake-ups, so that the wait for a CPU after one is known. Default: with -a, --cgroup or --locks, where allowed.")
+  @Nullable Boolean wakeups;
+
+  @Option(
+      names = "--job",
+      paramLabel = "NAME",
+      description =
+          "Skip this turn, with status 75, if the job's last one is still running. Default for -a with --duration and no terminal: system.")
+  @Nullable String job;
+
   @Option(names = "--debug-dir", paramLabel = "DIR", description = "Look for debug files here too.")
   List<Path> debugFolders = new ArrayList<>();
 
@@ -140,13 +160,23 @@ final class RecordCommand extends Action {
       description = "Trace CUDA, NVTX and OpenCL. Default: on.")
   Switch gpu = Switch.ON;
 
-  @Option(names = "--gpu-counters", paramLabel = "LIST", description = "Lease the GPUs and read these hardware counters, or default.")
+  @Option(
+      names = "--gpu-counters",
+      paramLabel = "LIST",
+      description = "Lease the GPUs and read these hardware counters, or default.")
   @Nullable String gpuCounters;
 
-  @Option(names = "--gpu-devices", paramLabel = "N", split = ",", description = "Lease only these GPUs, as `doctor` numbers them.")
+  @Option(
+      names = "--gpu-devices",
+      paramLabel = "N",
+      split = ",",
+      description = "Lease only these GPUs, as `doctor` numbers them.")
   List<Integer> gpuDevices = new ArrayList<>();
 
-  @Option(names = "--wait", paramLabel = "TIME", description = "Queue for up to TIME if a GPU is leased to another.")
+  @Option(
+      names = "--wait",
+      paramLabel = "TIME",
+      description = "Queue for up to TIME if a GPU is leased to another.")
   @Nullable String patience;
 
   @Option(
@@ -231,6 +261,12 @@ final class RecordCommand extends Action {
     options.debugFolders = debugFolders;
     options.regionEvents = regionEvents;
     options.selfSample = selfSample;
+    options.locks = locks;
+    options.wakeups = wakeups;
+    options.job =
+        job == null && all && duration != null && System.console() == null
+            ? Objects.requireNonNullElse(naming.name, "system")
+            : job;
     options.gpuCounters = gpuCounters;
     options.gpuDevices = gpuDevices;
     options.waitNs = patience == null ? 0 : Durations.parse(patience);

@@ -5,7 +5,6 @@ import dev.perfquet.analyzer.RunReport;
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.RunSelector;
-import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.reports.JsonReport;
 import dev.perfquet.reports.TextReport;
 import java.util.ArrayList;
@@ -38,15 +37,7 @@ final class ReportCommand extends Action {
               ? "the store " + store() + " has no runs yet"
               : "no run is that recent");
     }
-    List<RunReport> reports =
-        chosen.stream()
-            .map(
-                choice -> {
-                  try (StoredRun run = choice.open()) {
-                    return Analyzer.analyze(run, budgets);
-                  }
-                })
-            .toList();
+    List<RunReport> reports = Analyzer.analyzeTogether(chosen, budgets);
     output.write(() -> TextReport.render(reports), () -> JsonReport.render(reports));
     return ExitStatus.FINE;
   }

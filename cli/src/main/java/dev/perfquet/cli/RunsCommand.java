@@ -1,10 +1,8 @@
 package dev.perfquet.cli;
 
 import dev.perfquet.formats.store.RunSelector;
-import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.reports.RunList;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -16,12 +14,7 @@ final class RunsCommand extends Action {
 
   @Override
   public Integer call() {
-    Map<String, Row> runs = new LinkedHashMap<>();
-    for (RunSelector.Choice choice : selection.selector().select(store())) {
-      try (StoredRun run = choice.open()) {
-        runs.put(run.id(), run.info());
-      }
-    }
+    Map<String, Row> runs = RunSelector.describe(selection.selector().select(store()));
     output.write(() -> RunList.text(runs), () -> RunList.json(runs));
     return ExitStatus.FINE;
   }

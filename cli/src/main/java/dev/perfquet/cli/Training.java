@@ -25,6 +25,8 @@ public final class Training {
     Main.run("report", "--store", store);
     Main.run("report", "--store", store, "--format", "json");
     Main.run("runs", "--store", store);
+    Main.run("compare", "--store", store, "a=b", "a=b");
+    Main.run("trend", "--store", store);
     Main.run("verify", "--store", store);
     Main.run("record", "--help");
     Main.run("--help");

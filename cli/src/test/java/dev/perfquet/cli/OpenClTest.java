@@ -109,10 +109,16 @@ class OpenClTest extends EndToEnd {
     assertThat(count(GpuOps.TABLE)).isZero();
   }
 
-  @Test void aLoaderThatIgnoresLayersIsReported() {
-    cli.shell("sed s/OPENCL_LAYERS/OPENCL_UNUSED/g $(cc -print-file-name=libOpenCL.so.1) > libOpenCL.so.1").ok();
-    assertThat(record("env", "LD_LIBRARY_PATH=" + folder, opencl, "timed").ok().err()).contains("ignores layers");
-    assertThat(Cli.problems(cli.report())).anyMatch(problem -> problem.contains("was not recorded") && problem.contains("ignores layers"));
+  @Test
+  void aLoaderThatIgnoresLayersIsReported() {
+    cli.shell(
+            "sed s/OPENCL_LAYERS/OPENCL_UNUSED/g $(cc -print-file-name=libOpenCL.so.1) > libOpenCL.so.1")
+        .ok();
+    assertThat(record("env", "LD_LIBRARY_PATH=" + folder, opencl, "timed").ok().err())
+        .contains("ignores layers");
+    assertThat(Cli.problems(cli.report()))
+        .anyMatch(
+            problem -> problem.contains("was not recorded") && problem.contains("ignores layers"));
   }
 
   @Test

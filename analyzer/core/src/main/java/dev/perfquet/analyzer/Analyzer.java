@@ -28,6 +28,7 @@ import dev.perfquet.analyzer.overrun.RecordsLost;
 import dev.perfquet.analyzer.overrun.SamplingThrottled;
 import dev.perfquet.analyzer.overrun.WatchdogActed;
 import dev.perfquet.formats.Deadline;
+import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.StoredRun;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -63,6 +64,19 @@ public final class Analyzer {
           new SamplingThrottled());
 
   private Analyzer() {}
+
+  /// Analyses runs, and finds contention between those that overlapped on one host.
+  public static List<RunReport> analyzeTogether(
+      List<RunSelector.Choice> runs, List<Deadline> deadlines) {
+    return runs.stream()
+        .map(
+            choice -> {
+              try (StoredRun run = choice.open()) {
+                return analyze(run, deadlines);
+              }
+            })
+        .toList();
+  }
 
   /// Analyses a run against the deadlines that it was recorded with, of which `deadlines` replace
   /// any for the same names.

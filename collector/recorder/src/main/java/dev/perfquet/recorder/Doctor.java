@@ -1,10 +1,9 @@
 package dev.perfquet.recorder;
 
-import dev.perfquet.recorder.gpu.Inventory;
-
 import dev.perfquet.formats.symbols.Symbolizer;
 import dev.perfquet.recorder.events.Pmu;
 import dev.perfquet.recorder.events.Tracefs;
+import dev.perfquet.recorder.gpu.Inventory;
 import dev.perfquet.recorder.linux.Advice;
 import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Proc;
@@ -89,8 +88,16 @@ public final class Doctor {
         "before Linux 6.0, records lost at the very end of a run are noticed but not counted. Upgrade the kernel");
     doctor.limits();
     List<Inventory.Entry> gpus = Inventory.ofHost();
-    gpus.forEach(gpu -> doctor.add(gpu.topic(), gpu.obstacle() == null, gpu.facts(), gpu.facts() + ", but " + gpu.obstacle()));
-    if (gpus.isEmpty()) { doctor.add("GPU counters", false, "", "there is no NVIDIA or AMD GPU with a working driver"); }
+    gpus.forEach(
+        gpu ->
+            doctor.add(
+                gpu.topic(),
+                gpu.obstacle() == null,
+                gpu.facts(),
+                gpu.facts() + ", but " + gpu.obstacle()));
+    if (gpus.isEmpty()) {
+      doctor.add("GPU counters", false, "", "there is no NVIDIA or AMD GPU with a working driver");
+    }
     return doctor.lines;
   }
 

@@ -1,6 +1,5 @@
 package dev.perfquet.recorder;
 
-import dev.perfquet.formats.table.Row;
 import java.util.Map;
 
 /// One source of a recording's rows. A new kind of source implements this, and gets a line in

@@ -3,7 +3,6 @@ package dev.perfquet.recorder;
 import dev.perfquet.formats.perf.PerfRecord;
 import dev.perfquet.formats.perf.RecordDecoder;
 import dev.perfquet.formats.perf.RecordQueue;
-import dev.perfquet.formats.perf.Tasks;
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.symbols.Symbolizer;
 import dev.perfquet.formats.table.Incidents;
@@ -82,10 +81,11 @@ final class PerfFeed implements Feed {
 
   /// Passes on the path of each file that the target maps as code.
   void onMapping(Consumer<String> listener) {
-    decoder.identifyMappings(mapping -> {
-      listener.accept(mapping.path());
-      return mapping;
-    });
+    decoder.identifyMappings(
+        mapping -> {
+          listener.accept(mapping.path());
+          return mapping;
+        });
   }
 
   @Override

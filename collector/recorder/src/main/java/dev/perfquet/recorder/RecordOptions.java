@@ -48,6 +48,15 @@ public final class RecordOptions {
   /// The event by which each thread samples itself.
   public @Nullable String selfSample;
 
+  public boolean locks;
+
+  /// Whether to record wake-ups, or null to do so where that is allowed and costs the target
+  /// nothing extra.
+  public @Nullable Boolean wakeups;
+
+  /// Turns of one job in one store never overlap.
+  public @Nullable String job;
+
   public boolean gpu = true;
 
   /// The GPU counters to sample, or `default`, or null for none.
@@ -58,5 +67,6 @@ public final class RecordOptions {
 
   /// How long to queue for a busy device.
   public long waitNs;
+
   public Policy onOverrun = Policy.REPORT_ONLY;
 }

@@ -1,7 +1,5 @@
 package dev.perfquet.recorder;
 
-import dev.perfquet.recorder.gpu.DeviceBusyException;
-
 import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.store.Store;
@@ -10,6 +8,7 @@ import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.recorder.events.EventParser;
 import dev.perfquet.recorder.events.Pmus;
 import dev.perfquet.recorder.events.Tracefs;
+import dev.perfquet.recorder.gpu.DeviceBusyException;
 import dev.perfquet.recorder.launch.Starter;
 import dev.perfquet.recorder.linux.Signals;
 import dev.perfquet.recorder.perf.Access;
@@ -65,13 +64,21 @@ public final class Recorder {
           .forEach(notice -> notices.accept(notice.text(Incidents.DETAIL, "")));
       try (RunWriter run = store.newRun()) {
         try {
-          if (setup.leases != null) { setup.leases.take(run.runId(), options.waitNs, setup.ending::signalPending, notices); }
+          if (setup.leases != null) {
+            setup.leases.take(run.runId(), options.waitNs, setup.ending::signalPending, notices);
+          }
         } catch (DeviceBusyException e) {
           setup.leases.incidents().forEach(run::add);
           run.finish(RunDescription.skipped(RunDescription.of(options, plan, setup)));
           int early = setup.ending.earlySignal();
-          if (early != 0) { return new Outcome(run.runId(), early, true); }
-          throw new PerfquetException(e.getMessage() + (options.waitNs == 0 ? ". Pass --wait 30s to queue for it" : ", and --wait has run out"));
+          if (early != 0) {
+            return new Outcome(run.runId(), early, true);
+          }
+          throw new PerfquetException(
+              e.getMessage()
+                  + (options.waitNs == 0
+                      ? ". Pass --wait 30s to queue for it"
+                      : ", and --wait has run out"));
         }
         Recording recording = new Recording(run, options, plan, setup, notices);
         kernelSymbols.join();

@@ -1,7 +1,5 @@
 package dev.perfquet.recorder;
 
-import dev.perfquet.recorder.probe.OpenClLoaders;
-
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
@@ -11,6 +9,7 @@ import dev.perfquet.recorder.launch.CannotRunException;
 import dev.perfquet.recorder.launch.Command;
 import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Signals;
+import dev.perfquet.recorder.probe.OpenClLoaders;
 import dev.perfquet.recorder.probe.ProbeDecoder;
 import dev.perfquet.recorder.watch.Watchdog;
 import java.util.ArrayList;
@@ -62,12 +61,18 @@ final class Recording {
     GpuFeed gpu = new GpuFeed(run, writer, devices, setup, options, notices);
     feeds.add(perf);
     if (setup.socket != null) {
-      ProbeDecoder probes = new ProbeDecoder(run, plan.probe, devices, watchdog, notices, gpu::watchNvidia);
+      ProbeDecoder probes =
+          new ProbeDecoder(run, plan.probe, devices, watchdog, notices, gpu::watchNvidia);
       feeds.add(new ProbeFeed(setup.socket, probes, watchdog, writer));
-      if (plan.probe.gpu()) { perf.onMapping(new OpenClLoaders(why -> probes.untraced(null, Incidents.GPU_UNTRACED, why))::mapped); }
+      if (plan.probe.gpu()) {
+        perf.onMapping(
+            new OpenClLoaders(why -> probes.untraced(null, Incidents.GPU_UNTRACED, why))::mapped);
+      }
     }
     feeds.add(gpu);
-    if (setup.leases != null) { setup.leases.incidents().forEach(run::add); }
+    if (setup.leases != null) {
+      setup.leases.incidents().forEach(run::add);
+    }
     Stream.concat(plan.notices.stream(), setup.incidents.stream()).forEach(run::add);
     plan.unsupported.forEach(event -> run.add(attachment.counters.unsupported(event)));
     run.commit(0);

@@ -1,7 +1,5 @@
 package dev.perfquet.recorder;
 
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.perfquet.formats.Deadline;
@@ -14,9 +12,9 @@ import dev.perfquet.recorder.linux.Proc;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.zip.CRC32C;
-import org.jspecify.annotations.Nullable;
 
 /// Makes the row of `runs` that a recording starts with. It holds no arguments and no environment.
 final class RunDescription {
@@ -25,7 +23,9 @@ final class RunDescription {
   static Row of(RecordOptions options, EventPlan plan, Setup setup) {
     Command command = setup.command;
     Map<String, String> settings = plan.settings();
-    if (setup.counters != null) { settings.put(Runs.HAS_GPU_COUNTERS, String.join(",", setup.counters.counters())); }
+    if (setup.counters != null) {
+      settings.put(Runs.HAS_GPU_COUNTERS, String.join(",", setup.counters.counters()));
+    }
     Row run =
         Host.describe(new Row(Runs.TABLE))
             .set(Runs.SOURCE, "record")
@@ -55,7 +55,13 @@ final class RunDescription {
   }
 
   /// Makes it the row of a run whose command never started.
-  static Row skipped(Row run) { return run.set(Runs.STATUS, Runs.SKIPPED).set(Runs.START_UNIX_NS, Host.unixNs()).set(Runs.DURATION_NS, 0).set(Runs.PID, null).set(Runs.SETTINGS, Map.of()); }
+  static Row skipped(Row run) {
+    return run.set(Runs.STATUS, Runs.SKIPPED)
+        .set(Runs.START_UNIX_NS, Host.unixNs())
+        .set(Runs.DURATION_NS, 0)
+        .set(Runs.PID, null)
+        .set(Runs.SETTINGS, Map.of());
+  }
 
   /// Sixteen bits tell two command lines apart, and are too few to confirm a guessed password.
   private static String digest(List<String> arguments) {

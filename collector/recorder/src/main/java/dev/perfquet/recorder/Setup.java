@@ -1,13 +1,11 @@
 package dev.perfquet.recorder;
 
 import dev.perfquet.formats.BadInputException;
-import dev.perfquet.recorder.gpu.DeviceCounters;
-import dev.perfquet.recorder.gpu.Leases;
-import java.util.Objects;
-
 import dev.perfquet.formats.table.GpuOps;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
+import dev.perfquet.recorder.gpu.DeviceCounters;
+import dev.perfquet.recorder.gpu.Leases;
 import dev.perfquet.recorder.launch.Command;
 import dev.perfquet.recorder.probe.ProbeSocket;
 import java.util.ArrayDeque;
@@ -16,6 +14,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// Everything that a recording holds open. All of it is had, or refused, before the command starts.
@@ -33,18 +32,32 @@ final class Setup implements AutoCloseable {
   Setup(Recorder host, RecordOptions options, EventPlan plan) {
     try {
       boolean launched = options.target instanceof Target.Launched;
-      counters = options.gpuCounters == null ? null : DeviceCounters.of(options.gpuCounters, options.gpuDevices, launched ? Objects.requireNonNullElse(host.variable("PATH"), "") : null);
+      counters =
+          options.gpuCounters == null
+              ? null
+              : DeviceCounters.of(
+                  options.gpuCounters,
+                  options.gpuDevices,
+                  launched ? Objects.requireNonNullElse(host.variable("PATH"), "") : null);
       leases = counters == null ? null : new Leases(counters);
-      if (leases != null) { closers.push(leases::close); }
-      if (counters != null && counters.traces() && options.onOverrun.signals() && options.deadlines.stream().anyMatch(deadline -> deadline.kernels() && !deadline.regions())) {
-        throw new BadInputException("the watchdog cannot see kernels that rocprofv3 records. Leave out --on-overrun");
+      if (leases != null) {
+        closers.push(leases::close);
+      }
+      if (counters != null
+          && counters.traces()
+          && options.onOverrun.signals()
+          && options.deadlines.stream()
+              .anyMatch(deadline -> deadline.kernels() && !deadline.regions())) {
+        throw new BadInputException(
+            "the watchdog cannot see kernels that rocprofv3 records. Leave out --on-overrun");
       }
       Map<String, String> environment = new HashMap<>();
       socket = launched ? new ProbeSocket() : null;
       if (socket != null) {
         closers.push(socket::close);
         environment.putAll(
-            socket.environment(counters != null && counters.traces() ? plan.probe.withoutGpu() : plan.probe,
+            socket.environment(
+                counters != null && counters.traces() ? plan.probe.withoutGpu() : plan.probe,
                 host.starter,
                 other ->
                     incidents.add(
@@ -60,7 +73,10 @@ final class Setup implements AutoCloseable {
       command =
           options.command.isEmpty()
               ? null
-              : host.starter.fork(counters == null ? options.command : counters.wrap(options.command), environment, options.silenced);
+              : host.starter.fork(
+                  counters == null ? options.command : counters.wrap(options.command),
+                  environment,
+                  options.silenced);
       if (command != null) {
         closers.push(command::close);
       }

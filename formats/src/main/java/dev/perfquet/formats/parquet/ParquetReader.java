@@ -39,7 +39,7 @@ public final class ParquetReader {
         ColumnReaders readers =
             reader
                 .buildColumnReaders(ColumnProjection.columns(leaves))
-                .batchSize(BATCH_ROWS)
+                .batchSize(Math.clamp(reader.getFileMetaData().numRows(), 1, BATCH_ROWS))
                 .build()) {
       while (readers.nextBatch()) {
         Map<Column, Cells> cells = new HashMap<>();

@@ -13,6 +13,7 @@ public final class Tables {
           Counters.TABLE,
           Switches.TABLE,
           Threads.TABLE,
+          LockWaits.TABLE,
           Regions.TABLE,
           Reads.TABLE,
           GpuOps.TABLE,

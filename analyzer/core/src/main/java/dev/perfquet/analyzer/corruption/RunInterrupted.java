@@ -42,8 +42,13 @@ public final class RunInterrupted implements Check {
                       + covered
                       + ".",
                   "Look for an out-of-memory kill, a job time limit or a full disk, and record again.");
-          case Runs.SKIPPED -> finding(Severity.INFO, "recorder", "The run was skipped, so nothing was recorded.", "The other findings say why.");
-      case Runs.RUNNING ->
+          case Runs.SKIPPED ->
+              finding(
+                  Severity.INFO,
+                  "recorder",
+                  "The run was skipped, so nothing was recorded.",
+                  "The other findings say why.");
+          case Runs.RUNNING ->
               finding(
                   Severity.INFO,
                   "recorder",

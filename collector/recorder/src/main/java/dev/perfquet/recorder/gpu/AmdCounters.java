@@ -1,26 +1,27 @@
 package dev.perfquet.recorder.gpu;
 
 import dev.perfquet.formats.BadInputException;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import java.nio.file.Files;
+import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.imports.gpu.Rocprof;
+import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.GpuCounters;
-import java.io.IOException;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Runs;
+import dev.perfquet.recorder.launch.Starter;
+import dev.perfquet.recorder.linux.Struct;
+import dev.perfquet.recorder.linux.Syscall;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import dev.perfquet.formats.PerfquetException;
-import dev.perfquet.formats.store.RunWriter;
-import dev.perfquet.formats.table.Runs;
 import java.util.Set;
-import dev.perfquet.recorder.launch.Starter;
-import java.util.stream.Stream;
-import dev.perfquet.recorder.linux.Struct;
-import dev.perfquet.recorder.linux.Syscall;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// Counts on AMD devices: holds the driver's lock, and runs the command under the user's rocprofv3.
 final class AmdCounters implements DeviceCounters {
@@ -34,39 +35,78 @@ final class AmdCounters implements DeviceCounters {
   private @Nullable Path output;
   private long startBootNs;
 
-  AmdCounters(List<AmdDevice> devices, List<String> counters, @Nullable String path, KfdProfiler driver) {
+  AmdCounters(
+      List<AmdDevice> devices, List<String> counters, @Nullable String path, KfdProfiler driver) {
     this.devices = devices;
     this.counters = counters.isEmpty() ? DEFAULT : counters;
     this.driver = driver;
-    tool = path == null ? null : Stream.of((path + ":/opt/rocm/bin").split(":", -1)).map(folder -> Path.of(folder, "rocprofv3")).filter(Files::isExecutable).findFirst()
-        .orElseThrow(() -> new PerfquetException("AMD counters are read by rocprofv3, which is not on the PATH. Install ROCm's rocprofiler-sdk"));
+    tool =
+        path == null
+            ? null
+            : Stream.of((path + ":/opt/rocm/bin").split(":", -1))
+                .map(folder -> Path.of(folder, "rocprofv3"))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .orElseThrow(
+                    () ->
+                        new PerfquetException(
+                            "AMD counters are read by rocprofv3, which is not on the PATH. Install ROCm's rocprofiler-sdk"));
   }
 
-  @Override public List<PhysicalDevice> devices() { return devices.stream().map(AmdDevice::physical).toList(); }
+  @Override
+  public List<PhysicalDevice> devices() {
+    return devices.stream().map(AmdDevice::physical).toList();
+  }
 
-  @Override public List<String> counters() { return counters; }
+  @Override
+  public List<String> counters() {
+    return counters;
+  }
 
-  @Override public boolean traces() { return true; }
+  @Override
+  public boolean traces() {
+    return true;
+  }
 
-  @Override public List<String> wrap(List<String> command) {
-    if (tool == null) { return command; }
+  @Override
+  public List<String> wrap(List<String> command) {
+    if (tool == null) {
+      return command;
+    }
     try {
       output = Files.createTempDirectory("perfquet-rocprof");
     } catch (IOException e) {
       throw new PerfquetException("cannot make a folder for rocprofv3", e);
     }
-    return Stream.of(List.of(Starter.raw(tool.toAbsolutePath().toString()), "--kernel-trace", "--memory-copy-trace", "--pmc"), counters,
-        List.of("--output-format", "csv", "-d", Starter.raw(output.toString()), "--"), command).flatMap(List::stream).toList();
+    return Stream.of(
+            List.of(
+                Starter.raw(tool.toAbsolutePath().toString()),
+                "--kernel-trace",
+                "--memory-copy-trace",
+                "--pmc"),
+            counters,
+            List.of("--output-format", "csv", "-d", Starter.raw(output.toString()), "--"),
+            command)
+        .flatMap(List::stream)
+        .toList();
   }
 
-  @Override public List<String> claim() {
+  @Override
+  public List<String> claim() {
     Set<String> doubts = new LinkedHashSet<>();
     try {
       for (AmdDevice device : devices) {
-        String why = device.gpuIds().isEmpty() ? "the driver's topology gives no gpu_id for " + device.address() : driver.lock(device.gpuIds().getFirst(), device.physical().label());
+        String why =
+            device.gpuIds().isEmpty()
+                ? "the driver's topology gives no gpu_id for " + device.address()
+                : driver.lock(device.gpuIds().getFirst(), device.physical().label());
         // Without a command, holding the lock is the whole point.
-        if (why != null && tool == null) { throw new PerfquetException("cannot turn counting on for all queues: " + why); }
-        if (why != null) { doubts.add("they were taken without the driver's lock, as " + why); }
+        if (why != null && tool == null) {
+          throw new PerfquetException("cannot turn counting on for all queues: " + why);
+        }
+        if (why != null) {
+          doubts.add("they were taken without the driver's lock, as " + why);
+        }
       }
     } catch (RuntimeException e) {
       driver.close();
@@ -75,23 +115,40 @@ final class AmdCounters implements DeviceCounters {
     return List.copyOf(doubts);
   }
 
-  @Override public void start(long startNs, long startUnixNs, Rows rows) {
+  @Override
+  public void start(long startNs, long startUnixNs, Rows rows) {
     try (Struct now = new Struct(16)) {
       Syscall.CLOCK_GETTIME.call(CLOCK_BOOTTIME, now.address, 0);
-      startBootNs = TimeUnit.SECONDS.toNanos(now.bytes.getLong(0)) + now.bytes.getLong(8) - (System.nanoTime() - startNs);
+      startBootNs =
+          TimeUnit.SECONDS.toNanos(now.bytes.getLong(0))
+              + now.bytes.getLong(8)
+              - (System.nanoTime() - startNs);
     }
-    if (tool == null) { rows.write((_, numbers) -> devices.forEach(device -> numbers.of(null, device.address(), device.target(), null))); }
+    if (tool == null) {
+      rows.write(
+          (_, numbers) ->
+              devices.forEach(device -> numbers.of(null, device.address(), device.target(), null)));
+    }
   }
 
-  @Override public void release() { driver.close(); }
+  @Override
+  public void release() {
+    driver.close();
+  }
 
-  @Override public Map<String, String> complete(RunWriter run, Consumer<String> notices) {
-    if (output == null) { return Map.of(); }
+  @Override
+  public Map<String, String> complete(RunWriter run, Consumer<String> notices) {
+    if (output == null) {
+      return Map.of();
+    }
     String failure;
     try {
       Map<String, String> settings = Rocprof.addTo(run, output, startBootNs, notices);
-      if (settings.containsKey(Runs.GPU_SERIALIZED)) { return settings; }
-      failure = "rocprofv3 wrote none. The set may need more than one pass, or the command may have ended before it could write";
+      if (settings.containsKey(Runs.GPU_SERIALIZED)) {
+        return settings;
+      }
+      failure =
+          "rocprofv3 wrote none. The set may need more than one pass, or the command may have ended before it could write";
     } catch (BadInputException e) {
       failure = "rocprofv3's files could not be read: " + e.getMessage();
     }
@@ -100,11 +157,14 @@ final class AmdCounters implements DeviceCounters {
     return Map.of(Runs.GPU_SERIALIZED, "true");
   }
 
-  @Override public void close() {
+  @Override
+  public void close() {
     driver.close();
     if (output != null) {
       try (Stream<Path> files = Files.walk(output)) {
-        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) { Files.delete(file); }
+        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+          Files.delete(file);
+        }
       } catch (IOException e) {
         throw new PerfquetException("cannot remove " + output, e);
       }

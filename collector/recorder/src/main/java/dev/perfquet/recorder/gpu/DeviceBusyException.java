@@ -13,5 +13,7 @@ public final class DeviceBusyException extends PerfquetException {
     this.holder = holder;
   }
 
-  public String holder() { return holder; }
+  public String holder() {
+    return holder;
+  }
 }

@@ -1,25 +1,32 @@
 package dev.perfquet.recorder.gpu;
 
+import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.journal.TableWriter;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.GpuCounters;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Row;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.perfquet.formats.PerfquetException;
-import dev.perfquet.formats.table.Row;
 import java.util.stream.Stream;
-import dev.perfquet.formats.journal.TableWriter;
+import org.jspecify.annotations.Nullable;
 
-/// Counts on NVIDIA devices from the recorder's own process. It needs nothing in the measured program.
+/// Counts on NVIDIA devices from the recorder's own process. It needs nothing in the measured
+/// program.
 final class NvidiaCounters implements DeviceCounters {
-  /// How busy the device and its SMs are, and its memory and instruction rates. These fit in one pass.
-  private static final List<String> DEFAULT = List.of("gr__cycles_active.avg", "sm__cycles_active.avg",
-      "dram__read_throughput.avg.pct_of_peak_sustained_elapsed", "sm__inst_executed_realtime.avg.per_cycle_active");
+  /// How busy the device and its SMs are, and its memory and instruction rates. These fit in one
+  /// pass.
+  private static final List<String> DEFAULT =
+      List.of(
+          "gr__cycles_active.avg",
+          "sm__cycles_active.avg",
+          "dram__read_throughput.avg.pct_of_peak_sustained_elapsed",
+          "sm__inst_executed_realtime.avg.per_cycle_active");
 
-  static final String NEEDED = "CUPTI 12.6 or later, and none was found. Install it, or set PERFQUET_CUPTI to the path of libcupti.so";
+  static final String NEEDED =
+      "CUPTI 12.6 or later, and none was found. Install it, or set PERFQUET_CUPTI to the path of libcupti.so";
 
   private static final long DECODE_NS = 250_000_000;
 
@@ -33,26 +40,42 @@ final class NvidiaCounters implements DeviceCounters {
     this.devices = devices;
     this.counters = counters.isEmpty() ? DEFAULT : counters;
     NvidiaLibrary found = loadCupti(devices.getFirst().driverVersion());
-    if (found == null) { throw new PerfquetException("GPU counters need " + NEEDED); }
+    if (found == null) {
+      throw new PerfquetException("GPU counters need " + NEEDED);
+    }
     cupti = found;
   }
-
-  
 
   /// Returns a CUPTI that has PM sampling and is no newer than the driver, if there is one.
   static @Nullable NvidiaLibrary loadCupti(int driverVersion) {
     String home = Objects.requireNonNullElse(System.getenv("CUDA_HOME"), "/usr/local/cuda");
     String named = System.getenv("PERFQUET_CUPTI");
-    NvidiaLibrary library = NvidiaLibrary.load(named != null ? List.of(named) : Stream.of(13, 12).filter(major -> major <= driverVersion / 1000)
-        .flatMap(major -> Stream.of("", home + "/lib64/", home + "/extras/CUPTI/lib64/").map(folder -> folder + "libcupti.so." + major)).toList());
+    NvidiaLibrary library =
+        NvidiaLibrary.load(
+            named != null
+                ? List.of(named)
+                : Stream.of(13, 12)
+                    .filter(major -> major <= driverVersion / 1000)
+                    .flatMap(
+                        major ->
+                            Stream.of("", home + "/lib64/", home + "/extras/CUPTI/lib64/")
+                                .map(folder -> folder + "libcupti.so." + major))
+                    .toList());
     return library != null && library.has("cuptiPmSamplingEnable") ? library : null;
   }
 
-  @Override public List<PhysicalDevice> devices() { return devices.stream().map(Cuda.Device::physical).toList(); }
+  @Override
+  public List<PhysicalDevice> devices() {
+    return devices.stream().map(Cuda.Device::physical).toList();
+  }
 
-  @Override public List<String> counters() { return counters; }
+  @Override
+  public List<String> counters() {
+    return counters;
+  }
 
-  @Override public List<String> claim() {
+  @Override
+  public List<String> claim() {
     try {
       devices.forEach(device -> samplers.put(device, new PmSampler(cupti, device, counters)));
     } catch (RuntimeException e) {
@@ -62,33 +85,67 @@ final class NvidiaCounters implements DeviceCounters {
     return List.of();
   }
 
-  @Override public void start(long startNs, long startUnixNs, Rows rows) {
+  @Override
+  public void start(long startNs, long startUnixNs, Rows rows) {
     samplers.values().forEach(PmSampler::start);
-    ticker = new Ticker("pq-gpu-counters", DECODE_NS, rows::fail, last -> samplers.forEach((device, sampler) -> {
-      if (last) { sampler.stop(); }
-      List<PmSampler.Sample> samples = sampler.take();
-      Row overflow = !sampler.takeOverflow() ? null : Incidents.row(System.nanoTime() - startNs, GpuCounters.TABLE.name(), Incidents.COUNTERS_INVALID, "the device's buffer overflowed, and samples were lost")
-          .set(Incidents.SUBJECT, device.name());
-      rows.write((run, numbers) -> {
-        if (overflow != null) { run.add(overflow); }
-        write(run.table(GpuCounters.TABLE), numbers.of(device.uuid(), "", device.name(), device.driver()), samples, startUnixNs);
-      });
-    }));
+    ticker =
+        new Ticker(
+            "pq-gpu-counters",
+            DECODE_NS,
+            rows::fail,
+            last ->
+                samplers.forEach(
+                    (device, sampler) -> {
+                      if (last) {
+                        sampler.stop();
+                      }
+                      List<PmSampler.Sample> samples = sampler.take();
+                      Row overflow =
+                          !sampler.takeOverflow()
+                              ? null
+                              : Incidents.row(
+                                      System.nanoTime() - startNs,
+                                      GpuCounters.TABLE.name(),
+                                      Incidents.COUNTERS_INVALID,
+                                      "the device's buffer overflowed, and samples were lost")
+                                  .set(Incidents.SUBJECT, device.name());
+                      rows.write(
+                          (run, numbers) -> {
+                            if (overflow != null) {
+                              run.add(overflow);
+                            }
+                            write(
+                                run.table(GpuCounters.TABLE),
+                                numbers.of(device.uuid(), "", device.name(), device.driver()),
+                                samples,
+                                startUnixNs);
+                          });
+                    }));
   }
 
-  private void write(TableWriter table, int device, List<PmSampler.Sample> samples, long startUnixNs) {
+  private void write(
+      TableWriter table, int device, List<PmSampler.Sample> samples, long startUnixNs) {
     for (PmSampler.Sample sample : samples) {
       for (int i = 0; i < counters.size(); i++) {
         double value = sample.values().get(i);
-        table.row().set(GpuCounters.TIME_NS, sample.toUnixNs() - startUnixNs).set(GpuCounters.INTERVAL_NS, sample.toUnixNs() - sample.fromUnixNs()).set(GpuCounters.DEVICE, device)
-            .setText(GpuCounters.COUNTER, counters.get(i)).set(GpuCounters.VALUE, Double.isFinite(value) ? Cells.ofDouble(value) : Cells.NULL);
+        table
+            .row()
+            .set(GpuCounters.TIME_NS, sample.toUnixNs() - startUnixNs)
+            .set(GpuCounters.INTERVAL_NS, sample.toUnixNs() - sample.fromUnixNs())
+            .set(GpuCounters.DEVICE, device)
+            .setText(GpuCounters.COUNTER, counters.get(i))
+            .set(GpuCounters.VALUE, Double.isFinite(value) ? Cells.ofDouble(value) : Cells.NULL);
       }
     }
   }
 
-  @Override public void stop() { Objects.requireNonNull(ticker).stop(); }
+  @Override
+  public void stop() {
+    Objects.requireNonNull(ticker).stop();
+  }
 
-  @Override public void release() {
+  @Override
+  public void release() {
     samplers.values().forEach(PmSampler::close);
     samplers.clear();
   }

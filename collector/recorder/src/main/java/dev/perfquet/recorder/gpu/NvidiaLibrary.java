@@ -1,24 +1,31 @@
 package dev.perfquet.recorder.gpu;
 
-import java.lang.foreign.Arena;
-import java.util.Arrays;
-import java.lang.foreign.FunctionDescriptor;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import java.lang.foreign.Linker;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
-import java.lang.foreign.SymbolLookup;
 
-/// One of NVIDIA's libraries. Each function that perfquet calls takes machine words and returns a status.
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// One of NVIDIA's libraries. Each function that perfquet calls takes machine words and returns a
+/// status.
 final class NvidiaLibrary {
-  private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+  private static final MethodHandle CALL =
+      Linker.nativeLinker()
+          .downcallHandle(
+              FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
   private final SymbolLookup symbols;
 
-  private NvidiaLibrary(SymbolLookup symbols) { this.symbols = symbols; }
+  private NvidiaLibrary(SymbolLookup symbols) {
+    this.symbols = symbols;
+  }
 
   /// Loads the first of the names or paths that can be loaded, if any can.
   static @Nullable NvidiaLibrary load(List<String> candidates) {
@@ -32,14 +39,18 @@ final class NvidiaLibrary {
     return null;
   }
 
-  boolean has(String function) { return symbols.find(function).isPresent(); }
+  boolean has(String function) {
+    return symbols.find(function).isPresent();
+  }
 
   /// Returns -1 if this version lacks the function.
   int call(String function, long... arguments) {
     long[] words = Arrays.copyOf(arguments, 4);
     MemorySegment address = symbols.find(function).orElse(null);
     try {
-      return address == null ? -1 : (int) CALL.invokeExact(address, words[0], words[1], words[2], words[3]);
+      return address == null
+          ? -1
+          : (int) CALL.invokeExact(address, words[0], words[1], words[2], words[3]);
     } catch (Throwable e) {
       throw new IllegalStateException("cannot call " + function, e);
     }

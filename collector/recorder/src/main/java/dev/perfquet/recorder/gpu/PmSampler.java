@@ -1,16 +1,17 @@
 package dev.perfquet.recorder.gpu;
 
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.perfquet.formats.BadInputException;
-import java.util.function.IntFunction;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
+
+import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.recorder.linux.Struct;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntFunction;
 
 /// CUPTI's PM sampling on one device: its counters for every interval, whoever's work they count.
 ///
@@ -62,7 +63,12 @@ final class PmSampler implements AutoCloseable {
   PmSampler(NvidiaLibrary cupti, Cuda.Device device, List<String> counters) {
     this.cupti = cupti;
     this.counters = counters;
-    names = arena.allocateFrom(JAVA_LONG, counters.stream().mapToLong(name -> arena.allocateFrom(name).address()).toArray()).address();
+    names =
+        arena
+            .allocateFrom(
+                JAVA_LONG,
+                counters.stream().mapToLong(name -> arena.allocateFrom(name).address()).toArray())
+            .address();
     values = arena.allocate(ValueLayout.JAVA_DOUBLE, counters.size());
     String label = device.physical().label();
     try {
@@ -70,9 +76,17 @@ final class PmSampler implements AutoCloseable {
     } catch (Refused e) {
       close();
       throw switch (e.status) {
-        case HARDWARE_BUSY, ALREADY_ENABLED -> new DeviceBusyException(label, "another tool, such as Nsight Compute or DCGM, which the driver does not name");
-        case NO_PRIVILEGE -> new PerfquetException("the driver keeps the counters of " + label + " to administrators. Run as root, or load it with NVreg_RestrictProfilingToAdminUsers=0");
-        default -> new PerfquetException("cannot sample the counters of " + label + ": " + e.getMessage());
+        case HARDWARE_BUSY, ALREADY_ENABLED ->
+            new DeviceBusyException(
+                label,
+                "another tool, such as Nsight Compute or DCGM, which the driver does not name");
+        case NO_PRIVILEGE ->
+            new PerfquetException(
+                "the driver keeps the counters of "
+                    + label
+                    + " to administrators. Run as root, or load it with NVreg_RestrictProfilingToAdminUsers=0");
+        default ->
+            new PerfquetException("cannot sample the counters of " + label + ": " + e.getMessage());
       };
     } catch (RuntimeException e) {
       close();
@@ -88,8 +102,13 @@ final class PmSampler implements AutoCloseable {
     call("cuptiPmSamplingGetCounterAvailability", index, availabilityBytes, availability);
     host = call("cuptiProfilerHostInitialize", PM_SAMPLING, chip, availability, 0)[3];
     for (int i = 0; i < counters.size(); i++) {
-      if (status("cuptiProfilerHostConfigAddMetrics", 24, new long[] {host, names + 8L * i, 1}) != 0) {
-        throw new BadInputException(label + " has no counter '" + counters.get(i) + "' that can be sampled. Names look like sm__cycles_active.avg; `ncu --query-metrics` lists them");
+      if (status("cuptiProfilerHostConfigAddMetrics", 24, new long[] {host, names + 8L * i, 1})
+          != 0) {
+        throw new BadInputException(
+            label
+                + " has no counter '"
+                + counters.get(i)
+                + "' that can be sampled. Names look like sm__cycles_active.avg; `ncu --query-metrics` lists them");
       }
     }
     long configBytes = call("cuptiProfilerHostGetConfigImageSize", host, 0)[1];
@@ -97,18 +116,39 @@ final class PmSampler implements AutoCloseable {
     call("cuptiProfilerHostGetConfigImage", host, configBytes, config);
     sampler = call("cuptiPmSamplingEnable", index, 0)[1];
     // Turing and GA100 can count only clocks, of which there are one or two in a nanosecond.
-    IntFunction<long[]> settings = trigger -> new long[] {sampler, configBytes, config, HARDWARE_BUFFER_BYTES, INTERVAL_NS, trigger};
+    IntFunction<long[]> settings =
+        trigger ->
+            new long[] {sampler, configBytes, config, HARDWARE_BUFFER_BYTES, INTERVAL_NS, trigger};
     int status = status("cuptiPmSamplingSetConfig", 48, settings.apply(TRIGGER_BY_TIME));
-    status = status == 0 ? 0 : status("cuptiPmSamplingSetConfig", 48, settings.apply(TRIGGER_BY_CLOCKS));
-    if (status == NOT_SUPPORTED) { throw new BadInputException("these counters need more than one pass on " + label + ", so they cannot be sampled together. Choose fewer, or use --gpu-counters default"); }
-    if (status != 0) { throw new Refused("cuptiPmSamplingSetConfig", status); }
-    imageBytes = call("cuptiPmSamplingGetCounterDataSize", sampler, names, counters.size(), SAMPLES_PER_IMAGE, 0)[4];
+    status =
+        status == 0 ? 0 : status("cuptiPmSamplingSetConfig", 48, settings.apply(TRIGGER_BY_CLOCKS));
+    if (status == NOT_SUPPORTED) {
+      throw new BadInputException(
+          "these counters need more than one pass on "
+              + label
+              + ", so they cannot be sampled together. Choose fewer, or use --gpu-counters default");
+    }
+    if (status != 0) {
+      throw new Refused("cuptiPmSamplingSetConfig", status);
+    }
+    imageBytes =
+        call(
+            "cuptiPmSamplingGetCounterDataSize",
+            sampler,
+            names,
+            counters.size(),
+            SAMPLES_PER_IMAGE,
+            0)[4];
     image = allocate(imageBytes);
   }
 
-  void start() { call("cuptiPmSamplingStart", sampler); }
+  void start() {
+    call("cuptiPmSamplingStart", sampler);
+  }
 
-  void stop() { call("cuptiPmSamplingStop", sampler); }
+  void stop() {
+    call("cuptiPmSamplingStop", sampler);
+  }
 
   /// Returns the samples since the last call.
   List<Sample> take() {
@@ -120,13 +160,30 @@ final class PmSampler implements AutoCloseable {
       decoded = new long[] {sampler, image, imageBytes, 0};
       int status = status("cuptiPmSamplingDecodeData", 29, decoded);
       overflowed |= status == OVERFLOWED || (decoded[3] >> 32 & 0xff) != 0;
-      if (status != 0 && status != OVERFLOWED) { throw new Refused("cuptiPmSamplingDecodeData", status); }
+      if (status != 0 && status != OVERFLOWED) {
+        throw new Refused("cuptiPmSamplingDecodeData", status);
+      }
       long completed = call("cuptiPmSamplingGetCounterDataInfo", image, imageBytes, 0, 0, 0)[4];
       for (long i = 0; i < completed; i++) {
-        long[] info = call("cuptiPmSamplingCounterDataGetSampleInfo", sampler, image, imageBytes, i, 0, 0);
-        call("cuptiProfilerHostEvaluateToGpuValues", host, image, imageBytes, i, names, counters.size(), values.address());
+        long[] info =
+            call("cuptiPmSamplingCounterDataGetSampleInfo", sampler, image, imageBytes, i, 0, 0);
+        call(
+            "cuptiProfilerHostEvaluateToGpuValues",
+            host,
+            image,
+            imageBytes,
+            i,
+            names,
+            counters.size(),
+            values.address());
         // The first one reaches back to before sampling began.
-        if (!first) { samples.add(new Sample(info[4], info[5], Arrays.stream(values.toArray(ValueLayout.JAVA_DOUBLE)).boxed().toList())); }
+        if (!first) {
+          samples.add(
+              new Sample(
+                  info[4],
+                  info[5],
+                  Arrays.stream(values.toArray(ValueLayout.JAVA_DOUBLE)).boxed().toList()));
+        }
         first = false;
       }
     } while ((int) decoded[3] == IMAGE_FULL);
@@ -140,11 +197,15 @@ final class PmSampler implements AutoCloseable {
     return was;
   }
 
-  private long allocate(long bytes) { return arena.allocate(bytes, 8).address(); }
+  private long allocate(long bytes) {
+    return arena.allocate(bytes, 8).address();
+  }
 
   private long[] call(String function, long... words) {
     int status = status(function, 8 * words.length, words);
-    if (status != 0) { throw new Refused(function, status); }
+    if (status != 0) {
+      throw new Refused(function, status);
+    }
     return words;
   }
 
@@ -157,9 +218,14 @@ final class PmSampler implements AutoCloseable {
     }
   }
 
-  @Override public void close() {
-    if (sampler != 0) { status("cuptiPmSamplingDisable", 8, new long[] {sampler}); }
-    if (host != 0) { status("cuptiProfilerHostDeinitialize", 8, new long[] {host}); }
+  @Override
+  public void close() {
+    if (sampler != 0) {
+      status("cuptiPmSamplingDisable", 8, new long[] {sampler});
+    }
+    if (host != 0) {
+      status("cuptiProfilerHostDeinitialize", 8, new long[] {host});
+    }
     arena.close();
   }
 }

@@ -28,7 +28,9 @@ public final class Struct implements AutoCloseable {
   }
 
   /// Returns the C string at its start.
-  public String string() { return MemorySegment.ofBuffer(bytes.duplicate().clear()).getString(0); }
+  public String string() {
+    return MemorySegment.ofBuffer(bytes.duplicate().clear()).getString(0);
+  }
 
   @Override
   public void close() {

@@ -100,7 +100,8 @@ public final class Streams implements AutoCloseable {
                 .set(Attr.TASK)
                 .set(Attr.COMM)
                 .set(Attr.COMM_EXEC)
-                .set(Attr.MMAP).set(Attr.MMAP2);
+                .set(Attr.MMAP)
+                .set(Attr.MMAP2);
         EventFd fd = open.open(event, attr, place, cpu, null);
         if (fd == null) {
           continue;

@@ -25,7 +25,9 @@ public record ProbePlan(
   private static final String CUDA_INJECTION = "CUDA_INJECTION64_PATH";
   private static final String NVTX_INJECTION = "NVTX_INJECTION64_PATH";
 
-  public ProbePlan withoutGpu() { return new ProbePlan(regionEvents, sampleEvents, false, false, false); }
+  public ProbePlan withoutGpu() {
+    return new ProbePlan(regionEvents, sampleEvents, false, false, false);
+  }
 
   /// Returns the variables that make the command's processes attach.
   ///
