@@ -21,10 +21,11 @@ public final class Tables {
           GpuDevices.TABLE,
           GpuCounters.TABLE,
           Incidents.TABLE,
-          SavedMetrics.TABLE);
+          SavedMetrics.TABLE,
+          SavedFindings.TABLE);
 
   /// The tables that are worked out from a finished run, and saved beside its manifest.
-  public static final List<Table> RESULTS = List.of(SavedMetrics.TABLE);
+  public static final List<Table> RESULTS = List.of(SavedMetrics.TABLE, SavedFindings.TABLE);
 
   private Tables() {}
 }

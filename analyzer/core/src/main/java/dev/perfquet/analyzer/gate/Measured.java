@@ -1,7 +1,7 @@
 package dev.perfquet.analyzer.gate;
 
 import dev.perfquet.analyzer.Analyzer;
-import dev.perfquet.analyzer.RunReport;
+import dev.perfquet.analyzer.SavedResults;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Deadline;
@@ -11,7 +11,6 @@ import dev.perfquet.formats.store.Slice;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
-import dev.perfquet.formats.table.GpuDevices;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.SavedMetrics;
@@ -101,34 +100,7 @@ public record Measured(
 
   /// Returns a run's rows of the `metrics` table.
   static List<Row> rows(StoredRun run, List<Deadline> deadlines) {
-    RunReport report = Analyzer.analyze(run, deadlines);
-    String gpus =
-        run.rows(GpuDevices.TABLE).stream()
-            .map(device -> device.text(GpuDevices.NAME, ""))
-            .filter(name -> !name.isEmpty())
-            .distinct()
-            .sorted()
-            .collect(Collectors.joining(", "));
-    List<Row> rows = new ArrayList<>();
-    report
-        .metrics()
-        .forEach(
-            (name, value) -> {
-              String reason =
-                  report.findings().stream()
-                      .filter(finding -> finding.taints(name))
-                      .findFirst()
-                      .map(finding -> Words.label(finding.kind()) + ": " + finding.message())
-                      .orElse(null);
-              rows.add(
-                  new Row(SavedMetrics.TABLE)
-                      .set(SavedMetrics.NAME, name)
-                      .set(SavedMetrics.VALUE, value)
-                      .set(SavedMetrics.TAINTED, reason != null)
-                      .set(SavedMetrics.REASON, reason)
-                      .set(SavedMetrics.GPU_MODEL, gpus.isEmpty() ? null : gpus));
-            });
-    return rows;
+    return SavedResults.metrics(run, Analyzer.analyze(run, deadlines));
   }
 
   private static Measured of(String runId, Row info, Slice slice, Predicate<String> wanted) {
