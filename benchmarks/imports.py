@@ -35,7 +35,9 @@ def kineto(bench: Bench) -> None:
         else:
             bench.time(["gzip", trace])
             trace = trace.with_suffix(".json.gz")
-        load = f"import gzip, json, os, sys; t = json.load({opener}(sys.argv[1], 'rb')); os._exit(0)"
+        load = (
+            f"import gzip, json, os, sys; t = json.load({opener}(sys.argv[1], 'rb')); os._exit(0)"
+        )
         commands: list[list[str | Path]] = [
             ["sh", "-c", IMPORT_AND_REPORT, PERFQUET, trace],
             [sys.executable, "-c", load, trace],

@@ -61,6 +61,11 @@ public final class AddressSpace {
     areas = next.toArray(Area[]::new);
   }
 
+  /// Returns an object that stays the same for as long as the mappings do.
+  Object layout() {
+    return areas;
+  }
+
   @Nullable Area find(long address) {
     int index = firstEndingAfter(address);
     return index < areas.length && areas[index].mapping.start() <= address ? areas[index] : null;

@@ -25,6 +25,7 @@ public final class Symbolizer implements AutoCloseable {
   public static final String KERNEL_IMAGE = "[kernel.kallsyms]";
 
   static final String KERNEL = "[kernel]";
+  private static final int RECENT_BITS = 13;
   private static final Symbol UNKNOWN = Symbol.unnamed("[unknown]");
   private static final Symbol UNNAMED_KERNEL = Symbol.unnamed(KERNEL);
 
@@ -47,10 +48,23 @@ public final class Symbolizer implements AutoCloseable {
   private final Name kernelModule = Name.of(KERNEL);
   private final RecordedKernel recordedKernel = new RecordedKernel(this::kernelWith);
   private boolean kernelListed;
-  private Symbol symbol = UNKNOWN;
-  private @Nullable Name module;
-  private long offset;
-  private boolean startsThreads;
+
+  /// The answer for an address in one layout of mappings.
+  private static final class Answer {
+    long address;
+    @Nullable Object layout;
+    Symbol symbol = UNKNOWN;
+    @Nullable Name module;
+    long offset;
+    boolean startsThreads;
+  }
+
+  /// Call stacks return to the same few places over and over.
+  private final Answer[] recent =
+      Stream.generate(Answer::new).limit(1 << RECENT_BITS).toArray(Answer[]::new);
+
+  private Answer last = recent[0];
+  private Object kernelLayout = new Object();
 
   /// Looks for debug files in `debugFolders`, and then where distributions and perf keep them.
   public Symbolizer(RunWriter run, Origin origin, List<Path> debugFolders) {
@@ -92,6 +106,7 @@ public final class Symbolizer implements AutoCloseable {
   /// Notes where an imported recording had the kernel or one of its modules.
   public void mapKernel(Mapping mapping) {
     recordedKernel.map(mapping);
+    kernelLayout = new Object();
   }
 
   private static @Nullable String kernelBuildId() {
@@ -105,7 +120,27 @@ public final class Symbolizer implements AutoCloseable {
 
   /// Looks up an address in the kernel.
   public void findKernel(long address) {
-    startsThreads = false;
+    if (!recall(kernelLayout, address)) {
+      searchKernel(address);
+      last.layout = kernelLayout;
+    }
+  }
+
+  /// Moves to the address's place among the recent answers, and returns whether its answer is
+  /// there.
+  @SuppressWarnings("ReferenceEquality")
+  private boolean recall(@Nullable Object layout, long address) {
+    last = recent[(int) ((address * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - RECENT_BITS))];
+    if (last.address == address && last.layout == layout && layout != null) {
+      return true;
+    }
+    last.address = address;
+    last.layout = null;
+    last.startsThreads = false;
+    return false;
+  }
+
+  private void searchKernel(long address) {
     if (origin == Origin.IMPORTED) {
       KernelSymbols.Part part = recordedKernel.part(address);
       answer(
@@ -124,8 +159,11 @@ public final class Symbolizer implements AutoCloseable {
 
   /// Looks up an address in a process, and returns whether any code is mapped there.
   public boolean find(@Nullable AddressSpace process, long address) {
+    return recall(process == null ? null : process.layout(), address) || search(process, address);
+  }
+
+  private boolean search(@Nullable AddressSpace process, long address) {
     AddressSpace.Area area = process == null ? null : process.find(address);
-    startsThreads = false;
     if (process == null || area == null) {
       answer(UNKNOWN, null, Cells.NULL);
       return false;
@@ -145,14 +183,16 @@ public final class Symbolizer implements AutoCloseable {
     }
     long inFile = address - area.mapping.start() + area.mapping.offset();
     answer(binary.find(inFile), binary.module, inFile);
-    startsThreads = binary.startsThreads;
+    last.startsThreads = binary.startsThreads;
+    // Only a file's code stays put, so JIT code is never recalled.
+    last.layout = process.layout();
     return true;
   }
 
   private void answer(Symbol found, @Nullable Name foundModule, long foundOffset) {
-    symbol = found;
-    module = foundModule;
-    offset = foundOffset;
+    last.symbol = found;
+    last.module = foundModule;
+    last.offset = foundOffset;
   }
 
   private void list(Name name, @Nullable String buildId) {
@@ -162,22 +202,22 @@ public final class Symbolizer implements AutoCloseable {
   }
 
   public Symbol symbol() {
-    return symbol;
+    return last.symbol;
   }
 
   public @Nullable Name module() {
-    return module;
+    return last.module;
   }
 
   /// Returns the address's offset in its module, or [Cells#NULL].
   public long offset() {
-    return offset;
+    return last.offset;
   }
 
   /// Returns whether the address is in libc or the loader and has no name, as where a stripped libc
   /// starts a thread.
   public boolean inUnnamedRuntime() {
-    return startsThreads && symbol.name() == null;
+    return last.startsThreads && last.symbol.name() == null;
   }
 
   /// Notes that a process has ended or called exec.

@@ -114,7 +114,7 @@ class ImporterTest {
     assertThat(
             imports.refusal(
                 imports.write("long", start + "{\"name\": \"" + "x".repeat(3 << 20) + "\"}]}")))
-        .contains("exceeds the maximum");
+        .contains("limit of 1 MiB");
     assertThat(
             imports.refusal(
                 imports.write("open", GpuCsvTest.GPU_TRACE + "\"" + "x\n".repeat(1 << 20))))
@@ -186,7 +186,7 @@ class ImporterTest {
       String text = random.nextBoolean() ? number.toPlainString() : number.toString();
       BigInteger exact =
           number.movePointRight(3).setScale(0, java.math.RoundingMode.HALF_UP).toBigInteger();
-      assertThat(Decimals.scaled(text.toCharArray(), 0, text.length(), 3))
+      assertThat(Decimals.scaled(text.getBytes(UTF_8), 0, text.length(), 3))
           .as(text)
           .isEqualTo(exact.bitLength() < 64 ? exact.longValue() : Cells.NULL);
     }

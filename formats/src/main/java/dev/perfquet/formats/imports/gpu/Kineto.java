@@ -1,12 +1,10 @@
 package dev.perfquet.formats.imports.gpu;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import dev.perfquet.formats.imports.input.Decimals;
 import dev.perfquet.formats.imports.input.Destination;
 import dev.perfquet.formats.imports.input.Format;
 import dev.perfquet.formats.imports.input.Input;
-import dev.perfquet.formats.imports.input.JsonInput;
+import dev.perfquet.formats.imports.input.JsonScanner;
 import dev.perfquet.formats.imports.input.ReadAhead;
 import dev.perfquet.formats.table.Runs;
 import java.io.IOException;
@@ -15,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /// Traces of PyTorch's profiler, whose library is called Kineto.
 public final class Kineto implements Format {
@@ -38,7 +37,7 @@ public final class Kineto implements Format {
       for (Input file : files) {
         Trace trace = timeline.newTrace(file);
         try (InputStream in = new ReadAhead(file.open())) {
-          JsonInput.read(file, in, json -> readTrace(json, timeline, trace, run));
+          readTrace(new JsonScanner(file, in), timeline, trace, run);
         } catch (IOException e) {
           throw file.unreadable(e);
         }
@@ -68,45 +67,40 @@ public final class Kineto implements Format {
     }
   }
 
-  private static void readTrace(JsonParser json, Timeline timeline, Trace trace, Destination run)
+  private static void readTrace(JsonScanner json, Timeline timeline, Trace trace, Destination run)
       throws IOException {
     KinetoEvents events = new KinetoEvents(json, timeline, trace);
-    if (json.nextToken() == JsonToken.START_ARRAY) {
+    if (!json.take('{')) {
       events.readAll();
     } else {
-      while (json.nextFieldName() instanceof String field) {
-        json.nextToken();
-        switch (field) {
+      while (json.more('}')) {
+        switch (json.key()) {
           case "traceEvents" -> events.readAll();
-          case "baseTimeNanoseconds" -> trace.baseNs = Math.max(0, events.time(0));
-          case "deviceProperties", "computeProperties" -> readDevices(json, trace);
-          case "host_name" -> trace.host = json.getValueAsString();
-          case "cuda_driver_version" ->
-              trace.driver =
-                  "CUDA " + json.getValueAsInt() / 1000 + "." + json.getValueAsInt() % 1000 / 10;
-          case "hip_driver_version" -> {
-            trace.api = "hip";
-            trace.driver =
-                "HIP "
-                    + json.getValueAsInt() / 10_000_000
-                    + "."
-                    + json.getValueAsInt() / 100_000 % 100;
+          case "baseTimeNanoseconds" -> {
+            trace.baseNs = json.number(0);
+            if (trace.baseNs < 0 || trace.baseNs >= Timeline.MOST_NS) {
+              throw json.bad("baseTimeNanoseconds is not a date");
+            }
           }
-          case "roctracer_version" -> trace.api = "hip";
+          case "deviceProperties", "computeProperties" -> readDevices(json, trace);
+          case "host_name" -> trace.host = json.text();
+          case "cuda_driver_version" -> trace.driver = version("CUDA", json.number(0), 1_000);
+          case "hip_driver_version" -> trace.driver = version("HIP", json.number(0), 10_000_000);
+          case "roctracer_version" -> {
+            trace.api = "hip";
+            json.skip();
+          }
           case "distributedInfo" -> {
-            Map<String, String> job = JsonInput.scalars(json);
+            Map<String, String> job = json.scalars();
             trace.rank = Decimals.scaled(job.getOrDefault("rank", ""), 0);
             trace.ownsDevices = job.getOrDefault("backend", "").contains("nccl");
           }
-          default -> {}
+          default -> json.skip();
         }
-        json.skipChildren();
       }
     }
-    if (json.nextToken() != null) {
-      throw JsonInput.bad(
-          trace.file,
-          json,
+    if (!json.ended()) {
+      throw json.bad(
           "more follows the end of the trace. Keep each trace in a file of its own, and import them with --merge");
     }
     if (!events.recognised() || !trace.timed()) {
@@ -119,10 +113,20 @@ public final class Kineto implements Format {
     run.info().set(Runs.PROGRAM, events.program());
   }
 
-  private static void readDevices(JsonParser json, Trace trace) throws IOException {
-    while (json.currentToken() != JsonToken.VALUE_NULL
-        && json.nextToken() == JsonToken.START_OBJECT) {
-      Map<String, String> device = JsonInput.scalars(json);
+  private static @Nullable String version(String api, long number, long major) {
+    return number <= 0 ? null : api + " " + number / major + "." + number % major / (major / 100);
+  }
+
+  private static void readDevices(JsonScanner json, Trace trace) throws IOException {
+    if (!json.take('[')) {
+      json.skip();
+      return;
+    }
+    while (json.more(']')) {
+      Map<String, String> device = json.scalars();
+      if (trace.devices.size() > Timeline.MOST_IDS) {
+        throw json.bad("it lists more devices than the limit of 100,000");
+      }
       trace.devices.put(
           Decimals.scaled(device.getOrDefault("id", ""), 0),
           new Trace.Device(device.get("name"), device.get("uuid")));

@@ -1,19 +1,13 @@
 package dev.perfquet.formats.imports.gpu;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.imports.input.Decimals;
 import dev.perfquet.formats.imports.input.Input;
-import dev.perfquet.formats.imports.input.JsonInput;
-import dev.perfquet.formats.imports.input.Names;
+import dev.perfquet.formats.imports.input.JsonScanner;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.GpuOps;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.math.BigDecimal;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -24,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /// Reads the `traceEvents` of one trace. Most are of no use here, and are skipped as soon as their
 /// category shows it. None allocates.
 final class KinetoEvents {
-  private static final char[] STEP = "ProfilerStep#".toCharArray();
+
   private static final Pattern THREAD_NAME = Pattern.compile("thread -?\\d+ \\((.+)\\)");
   private static final int MOST_COUNTERS = 10_000;
 
@@ -59,24 +53,22 @@ final class KinetoEvents {
     }
   }
 
-  private final JsonParser json;
+  private final JsonScanner json;
   private final Timeline timeline;
   private final Trace trace;
-  private final Names categoryNames = new Names();
-  private final List<Category> categories = new ArrayList<>();
+
   private final long[] span = Span.blank();
   private final LongArrayList countersAndValues = new LongArrayList();
   private final Map<Long, String> processNames = new HashMap<>();
 
   private Category category = Category.UNKNOWN;
-  private char phase;
+  private @Nullable String phase;
   private long durationNs;
-  private char[] name = new char[256];
-  private int nameLength;
+  private String name = "";
   private @Nullable String givenName;
   private boolean recognised;
 
-  KinetoEvents(JsonParser json, Timeline timeline, Trace trace) {
+  KinetoEvents(JsonScanner json, Timeline timeline, Trace trace) {
     this.json = json;
     this.timeline = timeline;
     this.trace = trace;
@@ -92,14 +84,12 @@ final class KinetoEvents {
   }
 
   void readAll() throws IOException {
-    if (json.currentToken() != JsonToken.START_ARRAY) {
-      throw bad("traceEvents is not a list");
+    if (!json.take('[')) {
+      throw json.unexpected("the list of events");
     }
-    for (JsonToken token = json.nextToken();
-        token != JsonToken.END_ARRAY;
-        token = json.nextToken()) {
-      if (token != JsonToken.START_OBJECT) {
-        throw bad("an entry of traceEvents is not an object");
+    while (json.more(']')) {
+      if (!json.take('{')) {
+        throw json.unexpected("an event");
       }
       readEvent();
     }
@@ -110,154 +100,112 @@ final class KinetoEvents {
   private void readEvent() throws IOException {
     Span.clear(span);
     category = Category.UNKNOWN;
-    phase = 0;
+    phase = null;
     durationNs = Cells.NULL;
-    nameLength = -1;
+    name = "";
     givenName = null;
     countersAndValues.clear();
-    while (json.nextFieldName() instanceof String field) {
-      JsonToken value = json.nextToken();
-      if (category != Category.OTHER) {
-        switch (field) {
-          case "ph" -> {
-            phase =
-                value == JsonToken.VALUE_STRING && json.getTextLength() > 0
-                    ? json.getTextCharacters()[json.getTextOffset()]
-                    : 0;
-            if (phase != 'X' && phase != 'M') {
-              category = Category.OTHER;
-            }
+    while (json.more('}')) {
+      switch (json.key()) {
+        case "ph" -> {
+          phase = json.text();
+          if (!"X".equals(phase) && !"M".equals(phase)) {
+            json.leave();
+            return;
           }
-          case "cat" -> category = value == JsonToken.VALUE_STRING ? category() : Category.OTHER;
-          case "name" -> readName();
-          case "pid" -> span[Span.PID] = id();
-          case "tid" -> span[Span.TID] = id();
-          case "ts" -> span[Span.START] = time(3);
-          case "dur" -> durationNs = time(3);
-          case "args" -> {
-            if (value == JsonToken.START_OBJECT && category != Category.OPERATOR) {
-              readArguments();
-            }
-          }
-          default -> {}
         }
+        case "cat" -> {
+          category = Category.of(Objects.requireNonNullElse(json.text(), ""));
+          if (category == Category.OTHER) {
+            json.leave();
+            return;
+          }
+        }
+        case "name" -> name = Objects.requireNonNullElse(json.text(), "");
+        // These are numbers, numbers in quotes, or the titles of tracks.
+        case "pid" -> span[Span.PID] = json.number(0);
+        case "tid" -> span[Span.TID] = json.number(0);
+        case "ts" -> span[Span.START] = timeNs();
+        case "dur" -> durationNs = timeNs();
+        case "args" -> {
+          if (category != Category.OPERATOR && json.take('{')) {
+            readArguments();
+          } else {
+            json.skip();
+          }
+        }
+        default -> json.skip();
       }
-      json.skipChildren();
     }
-    if (phase == 'X' && category != Category.OTHER && category != Category.UNKNOWN) {
+    if ("X".equals(phase) && category != Category.UNKNOWN) {
       addSpan();
-    } else if (phase == 'M' && givenName != null && span[Span.PID] != Cells.NULL) {
+    } else if ("M".equals(phase) && givenName != null && span[Span.PID] != Cells.NULL) {
       addName(givenName);
     }
   }
 
-  private Category category() throws IOException {
-    int code =
-        categoryNames.code(
-            json.getTextCharacters(),
-            json.getTextOffset(),
-            json.getTextOffset() + json.getTextLength(),
-            trace.file);
-    if (code == categories.size()) {
-      categories.add(Category.of(categoryNames.text(code)));
-    }
-    return categories.get(code);
-  }
-
-  private void readName() throws IOException {
-    if (json.currentToken() == JsonToken.VALUE_STRING) {
-      nameLength = json.getTextLength();
-      if (nameLength > name.length) {
-        name = new char[nameLength * 2];
-      }
-      System.arraycopy(json.getTextCharacters(), json.getTextOffset(), name, 0, nameLength);
-    }
-  }
-
   private void readArguments() throws IOException {
-    while (json.nextFieldName() instanceof String field) {
-      JsonToken value = json.nextToken();
-      switch (Objects.requireNonNull(field)) {
+    while (json.more('}')) {
+      String key = json.key();
+      switch (key) {
         case "correlation" -> span[Span.CORRELATION] = count();
         case "device" -> span[Span.DEVICE] = count();
         case "stream" -> span[Span.STREAM] = count();
         case "bytes" -> span[Span.AMOUNT] = count();
         case "grid" -> readShape(Span.GRID);
         case "block" -> readShape(Span.BLOCK);
-        case "name" -> givenName = json.getValueAsString();
-        default -> {
-          // Every CUPTI metric is named unit__counter.
-          if ((category == Category.COUNTERS || category == Category.UNKNOWN)
-              && value.isNumeric()
-              && field.contains("__")
-              && countersAndValues.size() < 2 * MOST_COUNTERS) {
-            countersAndValues.addLong(timeline.names.code(field, trace.file));
-            countersAndValues.addLong(Cells.ofDouble(json.getDoubleValue()));
-          }
-        }
+        case "name" -> givenName = json.text();
+        default -> readCounter(key);
       }
-      json.skipChildren();
     }
+  }
+
+  /// Every CUPTI metric is named unit__counter.
+  private void readCounter(String key) throws IOException {
+    if ((category != Category.COUNTERS && category != Category.UNKNOWN)
+        || !key.contains("__")
+        || countersAndValues.size() == 2 * MOST_COUNTERS) {
+      json.skip();
+      return;
+    }
+    BigDecimal value = Decimals.parse(String.valueOf(json.text()));
+    countersAndValues.addLong(timeline.names.code(key, trace.file));
+    countersAndValues.addLong(Cells.ofDouble(value == null ? Double.NaN : value.doubleValue()));
   }
 
   private void readShape(int first) throws IOException {
-    if (json.currentToken() == JsonToken.START_ARRAY) {
-      for (int axis = 0; json.nextToken() != JsonToken.END_ARRAY; axis++) {
-        if (axis < 3) {
-          span[first + axis] = count();
-        }
-        json.skipChildren();
+    if (!json.take('[')) {
+      json.skip();
+      return;
+    }
+    for (int axis = 0; json.more(']'); axis++) {
+      if (axis < 3) {
+        span[first + axis] = count();
+      } else {
+        json.skip();
       }
     }
-  }
-
-  private long integer() throws IOException {
-    return json.currentToken() == JsonToken.VALUE_NUMBER_INT
-            && json.getNumberType() != JsonParser.NumberType.BIG_INTEGER
-        ? json.getLongValue()
-        : Cells.NULL;
   }
 
   /// Kineto writes -1 for "none".
   private long count() throws IOException {
-    long value = integer();
+    long value = json.number(0);
     return value < 0 ? Cells.NULL : value;
   }
 
-  /// Reads a pid or tid: a number, a number in quotes, or the title of a track.
-  private long id() throws IOException {
-    if (json.currentToken() != JsonToken.VALUE_STRING) {
-      return integer();
+  private long timeNs() throws IOException {
+    if (json.peek() == '{' || json.peek() == '[') {
+      throw json.unexpected("a time");
     }
-    return json.getTextLength() > 0
-            && Character.isDigit(json.getTextCharacters()[json.getTextOffset()])
-        ? decimal(0)
-        : Cells.NULL;
-  }
-
-  private long decimal(int shift) throws IOException {
-    return Decimals.scaled(
-        json.getTextCharacters(),
-        json.getTextOffset(),
-        json.getTextOffset() + json.getTextLength(),
-        shift);
-  }
-
-  /// Returns the current value times ten to the `shift`.
-  long time(int shift) throws IOException {
-    if (json.currentToken() == JsonToken.VALUE_NULL) {
-      return Cells.NULL;
+    long timeNs = json.number(3);
+    if (timeNs > -Timeline.MOST_NS && timeNs < Timeline.MOST_NS) {
+      return timeNs;
     }
-    long timeNs = decimal(shift);
-    if (timeNs <= -Timeline.MOST_NS / 2 || timeNs >= Timeline.MOST_NS) {
-      // CUPTI's mark for a missing time, less the base, can come out as any huge number.
-      if (shift > 0 && json.currentToken().isNumeric()) {
-        return Cells.NULL;
-      }
-      throw bad(
-          json.currentName() + " is " + Input.quote(json.getText()) + ", which is not a time");
+    // CUPTI's mark for a missing time, less the base, can come out as any huge number.
+    if (Decimals.parse(json.token()) == null && !json.token().equals("null")) {
+      throw json.bad(Input.quote(json.token()) + " is not a time");
     }
-    return timeNs;
+    return Cells.NULL;
   }
 
   private void addSpan() {
@@ -282,14 +230,14 @@ final class KinetoEvents {
         }
       }
       case CALL -> {
-        if (nameLength > 3 && name[0] == 'h' && name[1] == 'i' && name[2] == 'p') {
+        if (name.startsWith("hip")) {
           trace.api = "hip";
         }
         timeline.call(trace, named());
       }
       case ANNOTATION -> timeline.region(trace, named());
       case OPERATOR -> {
-        if (nameLength > STEP.length && Arrays.equals(name, 0, STEP.length, STEP, 0, STEP.length)) {
+        if (name.startsWith("ProfilerStep#")) {
           timeline.region(trace, named());
         } else {
           timeline.note(trace, span);
@@ -304,8 +252,7 @@ final class KinetoEvents {
   }
 
   private long[] named() {
-    span[Span.NAME] =
-        nameLength < 0 ? Cells.NULL : timeline.names.code(name, 0, nameLength, trace.file);
+    span[Span.NAME] = name.isEmpty() ? Cells.NULL : timeline.names.code(name, trace.file);
     return span;
   }
 
@@ -335,21 +282,16 @@ final class KinetoEvents {
   }
 
   private void addName(String given) {
-    String what = new String(name, 0, Math.max(0, nameLength));
-    if (what.equals("process_name")) {
+    if (name.equals("process_name") && processNames.size() < Timeline.MOST_IDS) {
       // Some launchers put the whole command line here, and a store holds no arguments.
       String program = given.strip().split("\\s", 2)[0];
       processNames.put(span[Span.PID], program.substring(program.lastIndexOf('/') + 1));
-    } else if (what.equals("thread_name") && span[Span.TID] != Cells.NULL) {
+    } else if (name.equals("thread_name") && span[Span.TID] != Cells.NULL) {
       Matcher thread = THREAD_NAME.matcher(given.strip());
       if (thread.matches()) {
         trace.threadNames.put(new Trace.Task(span[Span.PID], span[Span.TID]), thread.group(1));
       }
     }
     timeline.note(trace, Span.clear(span));
-  }
-
-  private BadInputException bad(String cause) {
-    return JsonInput.bad(trace.file, json, cause);
   }
 }

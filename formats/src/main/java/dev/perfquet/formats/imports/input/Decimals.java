@@ -1,5 +1,7 @@
 package dev.perfquet.formats.imports.input;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.perfquet.formats.table.Cells;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -14,24 +16,24 @@ public final class Decimals {
 
   /// Returns the number times ten to the `shift`, rounded, or [Cells#NULL] if it is no number or
   /// does not fit. The plain form costs no allocation.
-  public static long scaled(char[] text, int from, int to, int shift) {
+  public static long scaled(byte[] text, int from, int to, int shift) {
     long value = 0;
     int point = -1;
     for (int i = from; i < to; i++) {
-      char c = text[i];
+      byte c = text[i];
       if (c >= '0' && c <= '9') {
         value = value * 10 + (c - '0');
       } else if (c == '.' && point < 0) {
         point = i;
       } else {
-        return scaled(new String(text, from, to - from), shift);
+        return scaled(new String(text, from, to - from, ISO_8859_1), shift);
       }
     }
     int missing = shift - (point < 0 ? 0 : to - point - 1);
     int whole = (point < 0 ? to : point) - from;
     // One more digit fits if it leads with less than 9, as nanoseconds since 1970 do.
     if (whole == 0 || missing < 0 || whole + shift > MOST_DIGITS + (text[from] < '9' ? 1 : 0)) {
-      return scaled(new String(text, from, to - from), shift);
+      return scaled(new String(text, from, to - from, ISO_8859_1), shift);
     }
     for (; missing > 0; missing--) {
       value *= 10;
