@@ -44,6 +44,14 @@ final class Formats {
           new Unsupported(
               "(?i)Calls\\W+TotalDurationNs",
               "it is a rocprof summary, which has totals but no timeline. " + ROCPROF_EXPORT),
+          new Unsupported(
+              "(?i)Correlation_Id",
+              "it looks like rocprofv3's CSV, but is another kind of trace or lacks a column, such as a name, an agent or a timestamp. "
+                  + ROCPROF_EXPORT),
+          new Unsupported(
+              "(?i)\\b(CorrId|Strm)\\b",
+              "it looks like an Nsight Systems report, but lacks one of the columns Start, Duration, Name, and Strm or Pid and Tid. "
+                  + NSYS_EXPORT),
           new Unsupported("\"rocprofiler-sdk-tool\"", "it is rocprofv3's JSON. " + ROCPROF_EXPORT),
           new Unsupported(
               "Performance counter stats for|(?m)^#\\s+time\\s.*counts\\s+unit",
@@ -66,7 +74,10 @@ final class Formats {
   /// Returns the file's format, or fails with what the file is and how to get one that can be
   /// imported.
   static Format of(Input file) {
-    String head = file.head();
+    return of(file, file.head());
+  }
+
+  static Format of(Input file, String head) {
     for (Format format : ALL) {
       if (format.recognises(head)) {
         return format;

@@ -51,6 +51,7 @@ public final class Importer {
   private final Map<String, String> labels;
   private final Listener listener;
   private @Nullable Map<Identity, String> known;
+  private int failures;
 
   public Importer(
       Path store, @Nullable String name, Map<String, String> labels, Listener listener) {
@@ -65,21 +66,20 @@ public final class Importer {
     Plan plan = new Plan(listener::notice);
     List<Path> copies = new ArrayList<>();
     try {
-      boolean whole = true;
+      failures = 0;
       for (Path path : paths) {
-        whole &=
-            attempt(
-                () -> {
-                  if (Files.isDirectory(path)) {
-                    plan.addFolder(path);
-                  } else {
-                    plan.addFile(rereadable(path, copies));
-                  }
-                });
+        attempt(
+            () -> {
+              if (Files.isDirectory(path)) {
+                plan.addFolder(path, this::attempt);
+              } else {
+                plan.addFile(rereadable(path, copies));
+              }
+            });
       }
       if (!merge) {
         plan.separate().forEach(job -> attempt(() -> run(job)));
-      } else if (whole) {
+      } else if (failures == 0) {
         attempt(() -> run(plan.merged()));
       } else {
         listener.notice("nothing was imported, as a merged run needs all of its files");
@@ -89,13 +89,12 @@ public final class Importer {
     }
   }
 
-  private boolean attempt(Runnable step) {
+  private void attempt(Runnable step) {
     try {
       step.run();
-      return true;
     } catch (BadInputException e) {
+      failures++;
       listener.failed(e);
-      return false;
     }
   }
 

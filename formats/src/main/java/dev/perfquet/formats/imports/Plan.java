@@ -38,15 +38,21 @@ final class Plan {
 
   /// Adds what can be imported from a folder. Tools leave logs and summaries beside their traces,
   /// so other files are no error.
-  void addFolder(Path folder) {
+  ///
+  /// @param attempt runs a step, and reports it if it fails, as on a file that cannot be read
+  void addFolder(Path folder, Consumer<Runnable> attempt) {
     List<String> skipped = new ArrayList<>();
     List<Input> files = Input.under(folder);
     for (Input file : files) {
-      try {
-        add(file, Formats.of(file), true);
-      } catch (BadInputException e) {
-        skipped.add(String.valueOf(e.getMessage()));
-      }
+      attempt.accept(
+          () -> {
+            String head = file.head();
+            try {
+              add(file, Formats.of(file, head), true);
+            } catch (BadInputException e) {
+              skipped.add(String.valueOf(e.getMessage()));
+            }
+          });
     }
     if (skipped.size() == files.size()) {
       throw new Input(folder)

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /// Damages sound files at random. Each must import or be refused in a line or two: any other
 /// exception fails the test.
 class FuzzTest {
-  private static final int ROUNDS = Integer.getInteger("perfquet.fuzz.rounds", 100);
+  private static final int ROUNDS = Integer.getInteger("perfquet.fuzz.rounds", 200);
   private static final List<String> WORDS =
       List.of(
           "\"",

@@ -171,6 +171,8 @@ class GpuCsvTest {
 
   @Test
   void whatIsGoneIsNamedWithItsLine() {
+    assertThat(imports.refusal(imports.write("g.csv", GPU_TRACE + ",,,,,,,,,MB,,,\n")))
+        .contains("line 5: Name is blank");
     assertThat(
             imports.refusal(
                 imports.write("k.csv", KERNEL_TRACE.replace("810970000001001", "8.1097E+14"))))

@@ -128,6 +128,13 @@ class ImporterTest {
   @Test
   void aDamagedGzipIsNamed() throws IOException {
     byte[] packed = gzip(TRACE, "", 0);
+    imports.write("ranks/0.gz", packed);
+    imports.write("ranks/log.txt", "hello");
+    assertThat(imports.merged(folder.resolve("ranks")).kernels()).hasSize(1);
+    imports.write("ranks/1.gz", Arrays.copyOf(packed, 20));
+    imports.attempt(true, folder.resolve("ranks"));
+    assertThat(imports.failures).singleElement().asString().contains("1.gz");
+    assertThat(imports.imported).isEmpty();
     assertThat(imports.one(imports.write("t.gz", packed)).kernels()).hasSize(1);
     assertThat(imports.refusal(imports.write("t.gz", Arrays.copyOf(packed, packed.length - 20))))
         .contains("cut short");

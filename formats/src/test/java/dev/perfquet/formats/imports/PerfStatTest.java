@@ -163,6 +163,8 @@ class PerfStatTest {
 
   @Test
   void damageIsNamedWithItsLine() {
+    assertThat(imports.refusal(imports.write("s.csv", PLAIN.replace("250.50", "#DIV/0!"))))
+        .contains("line 1", "unreadable");
     assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1234,,branch")))
         .contains("line 6", "lacks a field");
     assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1.2E+11,,branches,1,100\n")))

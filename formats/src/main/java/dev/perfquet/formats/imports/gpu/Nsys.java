@@ -177,7 +177,7 @@ public final class Nsys implements Format {
 
     private void operation(Csv row) {
       times(row, "start", "duration");
-      String name = row.text("name");
+      String name = row.name("name");
       span[Span.NAME] = timeline.names.code(name, trace.file);
       // Unified memory migrates on no stream, and at nobody's call.
       if (row.count("corrid") != 0) {
@@ -224,7 +224,7 @@ public final class Nsys implements Format {
 
     private void call(Csv row) {
       times(row, "start", "duration");
-      span[Span.NAME] = timeline.names.code(row.text("name"), trace.file);
+      span[Span.NAME] = timeline.names.code(row.name("name"), trace.file);
       span[Span.CORRELATION] = row.count("corrid");
       thread(row);
       if (!row.text("threadname").isEmpty()
@@ -247,7 +247,7 @@ public final class Nsys implements Format {
       times(row, "kernelstart", "kerneldur");
       thread(row);
       if (!parts.containsKey(Report.GPU)) {
-        span[Span.NAME] = timeline.names.code(row.text("kernelname"), trace.file);
+        span[Span.NAME] = timeline.names.code(row.name("kernelname"), trace.file);
         span[Span.DEVICE] = row.count("devid");
         triple(row.text("gridxyz"), Span.GRID);
         triple(row.text("blockxyz"), Span.BLOCK);

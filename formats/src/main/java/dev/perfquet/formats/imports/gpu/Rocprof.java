@@ -210,7 +210,9 @@ public final class Rocprof implements Format {
 
     /// Reads the columns that all kinds share. A time or id of 0 is missing.
     private void common(Trace trace, Csv row, String name) {
-      span[Span.NAME] = timeline.names.code(row.text(name), trace.file);
+      span[Span.NAME] =
+          timeline.names.code(
+              row.header().has("domain") ? row.text(name) : row.name(name), trace.file);
       span[Span.START] = positive(row.timeNs("starttimestamp", 0));
       span[Span.END] = positive(row.timeNs("endtimestamp", 0));
       span[Span.CORRELATION] = positive(row.count("correlationid"));

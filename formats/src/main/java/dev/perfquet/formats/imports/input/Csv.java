@@ -131,6 +131,14 @@ public final class Csv {
     return place == null ? "" : cells[place];
   }
 
+  /// Returns a cell that no sound row leaves blank.
+  public String name(String column) {
+    if (text(column).isEmpty()) {
+      throw bad(header.title(column) + " is blank, so this is not a row that the tool wrote");
+    }
+    return text(column).replace('\u00a0', ' ');
+  }
+
   /// Returns a cell's number, or null if it is blank.
   public @Nullable BigDecimal number(String column, boolean whole) {
     String text = text(column);

@@ -44,7 +44,8 @@ public final class JsonScanner {
             .build();
   }
 
-  @SuppressWarnings("ArrayRecordComponent") private record Cached(byte[] bytes, String text) {}
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Cached(byte[] bytes, String text) {}
 
   private final Input file;
   private final InputStream in;
@@ -106,7 +107,7 @@ public final class JsonScanner {
 
   /// Returns the next byte that is not white space, without moving past it.
   public int peek() throws IOException {
-    if (ended()) {
+    if ((bytes[at] <= ' ' || at == limit) && ended()) {
       throw cutShort();
     }
     return bytes[at];

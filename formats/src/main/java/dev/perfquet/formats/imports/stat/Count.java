@@ -59,7 +59,7 @@ record Count(
             ? (value.contains("supported") ? Counters.NOT_SUPPORTED : Counters.NOT_COUNTED)
             : hundredths < 10_000 ? Counters.ESTIMATED : Counters.COUNTED;
     // Clocks are in nanoseconds, as the recorder has them.
-    boolean clock = unit.equals("msec");
+    boolean clock = unit.equalsIgnoreCase("msec");
     return new Count(
         timeNs,
         place,

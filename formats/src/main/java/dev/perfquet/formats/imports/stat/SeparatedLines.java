@@ -101,6 +101,14 @@ final class SeparatedLines {
     if (at < fields.size() - 1 && fields.get(at).matches(PLACE.pattern() + "|.+-\\d+")) {
       at += AGGREGATE.matcher(fields.get(at)).matches() ? 2 : 1;
     }
+    if (at < fields.size() && !isValue(fields.get(at))) {
+      // A line that would be a count, had it a value, has lost that value.
+      List<String> mended = new ArrayList<>(fields);
+      mended.set(at, "1");
+      if (parse(mended) != null) {
+        return true;
+      }
+    }
     return at >= fields.size()
         || isValue(fields.get(at))
         || fields.get(at).startsWith("<not")
@@ -109,7 +117,10 @@ final class SeparatedLines {
 
   /// Returns a line's count, or null if it has none.
   @Nullable Count parse(String line) {
-    List<String> fields = split(line);
+    return parse(split(line));
+  }
+
+  private @Nullable Count parse(List<String> fields) {
     int value = 0;
     while (value + 4 < fields.size()
         && !(isValue(fields.get(value))
