@@ -8,6 +8,7 @@ import dev.perfquet.recorder.Recorder;
 import dev.perfquet.recorder.Target;
 import dev.perfquet.recorder.events.Event;
 import dev.perfquet.recorder.launch.Starter;
+import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Proc;
 import dev.perfquet.recorder.linux.Signals;
 import dev.perfquet.recorder.perf.Ring;
@@ -122,7 +123,7 @@ final class RecordCommand extends Action {
       names = "--wakeups",
       negatable = true,
       description =
-          "Record wake-ups, so that the wait for a CPU after one is known. Default: with -a, --cgroup or --locks, where allowed.")
+          "Record wake-ups, so that the wait for a CPU after one is known. Default: where allowed.")
   @Nullable Boolean wakeups;
 
   @Option(
@@ -264,7 +265,7 @@ final class RecordCommand extends Action {
     options.locks = locks;
     options.wakeups = wakeups;
     options.job =
-        job == null && all && duration != null && System.console() == null
+        job == null && all && duration != null && !Host.hasTerminal()
             ? Objects.requireNonNullElse(naming.name, "system")
             : job;
     options.gpuCounters = gpuCounters;

@@ -42,13 +42,9 @@ final class ProcessScanner {
   }
 
   private long startUnixNs(int pid) {
-    String stat = Proc.text(Path.of("/proc/" + pid + "/stat"));
-    return stat == null
-        ? 0
-        : bootUnixNs
-            + TICK_NS
-                * Long.parseLong(
-                    stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1)[START_TIME_FIELD]);
+    return Proc.stat(Integer.toString(pid), START_TIME_FIELD) instanceof String ticks
+        ? bootUnixNs + TICK_NS * Long.parseLong(ticks)
+        : 0;
   }
 
   void scanCode(int pid) {

@@ -3,9 +3,12 @@ package dev.perfquet.recorder.linux;
 import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.BitSet;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,8 @@ public final class Host {
   public static final int CAP_SYS_ADMIN = 21;
   public static final int CAP_PERFMON = 38;
 
+  private static final int TTY_FIELD = 4;
+  private static final long FIRST_PID_NAMESPACE = 0xEFFFFFFCL;
   private static final int RLIMIT_NOFILE = 7;
   private static final int RLIMIT_MEMLOCK = 8;
   private static final Path STATUS = Path.of("/proc/self/status");
@@ -42,6 +47,21 @@ public final class Host {
     return mask != null
         && (Long.parseUnsignedLong(mask, 16) >>> capability & 1) != 0
         && (users == null || users.endsWith("4294967295"));
+  }
+
+  /// Returns false under cron and systemd.
+  public static boolean hasTerminal() {
+    return !"0".equals(Proc.stat("self", TTY_FIELD));
+  }
+
+  /// Returns whether thread ids here are those that tracepoints give.
+  public static boolean inFirstPidNamespace() {
+    try {
+      return Objects.equals(
+          Files.getAttribute(Path.of("/proc/self/ns/pid"), "unix:ino"), FIRST_PID_NAMESPACE);
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   public static boolean seccompFiltered() {

@@ -50,6 +50,12 @@ public final class Proc {
     return null;
   }
 
+  /// Returns a field of a process's `stat`, counted from 0 for its state.
+  public static @Nullable String stat(String process, int field) {
+    String stat = text(Path.of("/proc", process, "stat"));
+    return stat == null ? null : stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1)[field];
+  }
+
   /// Returns the sorted names in a folder.
   public static List<String> names(Path folder) {
     String[] names = folder.toFile().list();
