@@ -59,14 +59,19 @@ def small_heap(bench: Bench) -> None:
     bench.row("Import a 2 GB trace with a 256 MB heap", figures)
 
 
-def perf_data(bench: Bench) -> None:
-    program = bench.compile("datasets/workloads/shared-cpu.c")
+def perf_data(bench: Bench, source: str, stacks: str) -> None:
+    program = bench.compile(source)
     record = ["perf", "record", "-N", "-g", "-e", "cpu-clock", "-F", "25000"]
     bench.time([*record, "--", "sh", "-c", '"$0" 10000; "$0" 10000', program])
     ours: list[str | Path] = ["sh", "-c", 'rm -rf perfquet-data && "$0" import perf.data', PERFQUET]
     ours_s, peer_s = bench.medians([ours, ["perf", "script"]], rounds=3, keep_output=False)
     megabytes = (bench.folder / "perf.data").stat().st_size / 1e6
-    bench.race(f"Import {megabytes:.0f} MB of perf.data with stacks", ours_s, "perf script", peer_s)
+    bench.race(
+        f"Import {megabytes:.0f} MB of perf.data with {stacks} stacks",
+        ours_s,
+        "perf script",
+        peer_s,
+    )
 
 
 def run(bench: Bench) -> None:
@@ -76,6 +81,7 @@ def run(bench: Bench) -> None:
     else:
         bench.row("PyTorch traces", "skipped: the corpus is not beside the checkout")
     if shutil.which("perf"):
-        perf_data(bench)
+        perf_data(bench, "datasets/workloads/shared-cpu.c", "shallow")
+        perf_data(bench, "benchmarks/deep-stacks.c", "deep")
     else:
         bench.row("perf.data", "skipped: perf is not installed")
