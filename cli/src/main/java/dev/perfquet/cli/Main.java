@@ -32,6 +32,7 @@ public final class Main implements Callable<Integer> {
     COMMANDS.put("bench", BenchCommand::new);
     COMMANDS.put("trend", TrendCommand::new);
     COMMANDS.put("verify", VerifyCommand::new);
+    COMMANDS.put("prune", PruneCommand::new);
   }
 
   @Option(
@@ -46,6 +47,14 @@ public final class Main implements Callable<Integer> {
       description = "Show the version.")
   boolean version;
 
+  /// Returns the command with all of its subcommands.
+  static CommandLine tree() {
+    CommandLine root = new CommandLine(new Main());
+    root.getCommandSpec().version("perfquet " + Store.version());
+    COMMANDS.forEach((name, action) -> root.addSubcommand(name, action.get()));
+    return root;
+  }
+
   public static void main(String[] args) {
     System.exit(run(args));
   }
@@ -58,10 +67,7 @@ public final class Main implements Callable<Integer> {
     }
     Supplier<Action> named = at < args.length ? COMMANDS.get(args[at]) : null;
     if (named == null) {
-      CommandLine root = new CommandLine(new Main());
-      root.getCommandSpec().version("perfquet " + Store.version());
-      COMMANDS.forEach((name, action) -> root.addSubcommand(name, action.get()));
-      return execute(root, args, ExitStatus.ORDINARY);
+      return execute(tree(), args, ExitStatus.ORDINARY);
     }
     // Only the chosen command's options are inspected, as that is much of the start-up time.
     Action action = named.get();

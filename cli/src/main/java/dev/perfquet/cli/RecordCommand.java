@@ -1,8 +1,11 @@
 package dev.perfquet.cli;
 
+import dev.perfquet.analyzer.retention.Retention;
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.Durations;
+import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.store.Store;
 import dev.perfquet.recorder.RecordOptions;
 import dev.perfquet.recorder.Recorder;
 import dev.perfquet.recorder.Target;
@@ -212,6 +215,7 @@ final class RecordCommand extends Action {
   int repeat = 1;
 
   @Mixin Naming naming = new Naming();
+  @Mixin Limits limits = new Limits();
 
   @Override
   ExitStatus.Failures failures() {
@@ -224,6 +228,7 @@ final class RecordCommand extends Action {
     if (repeat < 1 || (repeat > 1 && command.isEmpty())) {
       throw new BadInputException("--repeat takes a number of 1 or more, and needs a command");
     }
+    Retention retention = limits.retention();
     Recorder recorder = new Recorder();
     Set<String> said = new HashSet<>();
     for (int done = 1; ; done++) {
@@ -240,8 +245,24 @@ final class RecordCommand extends Action {
         say("recorded run " + outcome.runId() + " in " + store());
       }
       if (done == repeat || outcome.exitStatus() != 0 || outcome.signalled()) {
+        if (retention != null && !outcome.signalled()) {
+          retain(retention);
+        }
         return outcome.exitStatus();
       }
+    }
+  }
+
+  /// The run is safe by now, so a failure here is told and does not replace the command's status.
+  private void retain(Retention retention) {
+    try {
+      Retention.Outcome outcome = retention.applyUnlessBusy(Store.open(store()));
+      if (!outcome.pruned().isEmpty()) {
+        say(Limits.summary(outcome, "pruned"));
+      }
+      outcome.problems().forEach(Console::say);
+    } catch (PerfquetException e) {
+      Console.say("cannot prune: " + e.getMessage());
     }
   }
 

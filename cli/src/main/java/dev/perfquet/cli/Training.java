@@ -1,6 +1,9 @@
 package dev.perfquet.cli;
 
 import dev.perfquet.formats.symbols.Demangler;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /// Runs the common commands once, so that the build can cache their classes ahead of time.
 public final class Training {
@@ -8,7 +11,7 @@ public final class Training {
 
   /// Takes `record`, for the launcher's sake, then a scratch folder and a command of two words.
   /// Where recording is not allowed, the cache just holds less.
-  public static void main(String[] args) {
+  public static void main(String[] args) throws IOException {
     String store = args[1];
     Main.run(
         "record",
@@ -28,6 +31,9 @@ public final class Training {
     Main.run("compare", "--store", store, "a=b", "a=b");
     Main.run("trend", "--store", store);
     Main.run("verify", "--store", store);
+    Path config = Files.writeString(Path.of(store + ".toml"), "max-size = \"0\"\n");
+    Main.run("prune", "--store", store, "--config", config.toString());
+    Main.run("report", "--store", store);
     Main.run("record", "--help");
     Main.run("--help");
     Demangler.readable("_Z1fv");

@@ -27,6 +27,8 @@ import dev.perfquet.analyzer.overrun.Outlier;
 import dev.perfquet.analyzer.overrun.RecordsLost;
 import dev.perfquet.analyzer.overrun.SamplingThrottled;
 import dev.perfquet.analyzer.overrun.WatchdogActed;
+import dev.perfquet.analyzer.retention.PrunedRun;
+import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.StoredRun;
@@ -81,6 +83,18 @@ public final class Analyzer {
   /// Analyses a run against the deadlines that it was recorded with, of which `deadlines` replace
   /// any for the same names.
   public static RunReport analyze(StoredRun run, List<Deadline> deadlines) {
+    try {
+      return run.pruned() ? PrunedRun.report(run, deadlines) : check(run, deadlines);
+    } catch (BadInputException e) {
+      // It may have been pruned while it was being read.
+      if (!run.pruned()) {
+        throw e;
+      }
+      return PrunedRun.report(run, deadlines);
+    }
+  }
+
+  private static RunReport check(StoredRun run, List<Deadline> deadlines) {
     Evidence evidence = new Evidence(run, deadlines);
     List<Finding> findings = new ArrayList<>();
     List<RunReport.NotChecked> notChecked = new ArrayList<>();

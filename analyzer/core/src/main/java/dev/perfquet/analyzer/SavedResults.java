@@ -36,7 +36,7 @@ public final class SavedResults {
   /// store. A live run will grow and a damaged file may be restored, so neither is saved.
   public static boolean save(Store store, StoredRun run, RunReport report) {
     boolean live = Runs.RUNNING.equals(report.info().text(Runs.STATUS));
-    if (!live && store.finished(run.id()) && run.damage().isEmpty()) {
+    if (!live && !run.pruned() && store.finished(run.id()) && run.damage().isEmpty()) {
       store.results(run.id()).save(SavedMetrics.TABLE, metrics(run, report));
       store.results(run.id()).save(SavedFindings.TABLE, findings(report));
     }

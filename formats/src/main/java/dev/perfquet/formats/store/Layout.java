@@ -19,6 +19,9 @@ record Layout(Path root) {
   static final String WORK = "_work";
   static final String INDEX = "_index";
 
+  /// The kind of [#record] that says a run's raw tables were deleted on purpose.
+  static final String PRUNED = "pruned";
+
   Path manifest(String runId) {
     return root.resolve(MANIFESTS).resolve(runId + ".json");
   }

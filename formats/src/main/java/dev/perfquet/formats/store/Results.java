@@ -65,11 +65,7 @@ public final class Results {
     Path record = layout.record(runId, table.name());
     Path staged = layout.pending(runId, table.name());
     try {
-      Row start =
-          new Row(Runs.TABLE)
-              .set(
-                  Runs.START_UNIX_NS,
-                  Manifest.read(layout.manifest(runId)).run().number(Runs.START_UNIX_NS));
+      Row start = start(Manifest.read(layout.manifest(runId)));
       return locked(
           () -> {
             if (Files.exists(record)) {
@@ -91,7 +87,41 @@ public final class Results {
     }
   }
 
-  /// Finishes or undoes what a dead process left half saved.
+  /// Deletes the raw files that the run's manifest lists. The caller has seen that its results are
+  /// saved.
+  ///
+  /// A record commits this as it does a saved table. While the files go, a mark in `_work` makes
+  /// sure that [#recover] finishes after a crash.
+  void prune() throws IOException {
+    Manifest run = Manifest.read(layout.manifest(runId));
+    Manifest gone =
+        new Manifest(
+            runId, start(run), run.files().stream().filter(StoredFile::raw).toList(), List.of());
+    Path record = layout.record(runId, Layout.PRUNED);
+    locked(
+        () -> {
+          // The results must outlive a power cut that the deletions outlive.
+          for (Table table : Tables.RESULTS) {
+            Manifest saved = Manifest.read(layout.record(runId, table.name()));
+            Path folder =
+                Layout.parent(layout.root().resolve(saved.path(saved.files().getFirst())));
+            Layout.sync(Files.createDirectories(folder));
+          }
+          Files.createDirectories(Layout.parent(temporary()));
+          Files.write(layout.pending(runId, Layout.PRUNED), new byte[0]);
+          if (!Files.exists(record)) {
+            gone.write(record, temporary());
+          }
+          Layout.sync(Layout.parent(record));
+          return true;
+        });
+  }
+
+  private static Row start(Manifest run) {
+    return new Row(Runs.TABLE).set(Runs.START_UNIX_NS, run.run().number(Runs.START_UNIX_NS));
+  }
+
+  /// Finishes or undoes what a dead process left half saved or half pruned.
   void recover() throws IOException {
     locked(() -> true);
   }
@@ -137,16 +167,33 @@ public final class Results {
       Files.deleteIfExists(staged);
     }
     Files.deleteIfExists(temporary());
+    Path mark = layout.pending(runId, Layout.PRUNED);
+    if (Files.exists(mark) && Files.exists(layout.record(runId, Layout.PRUNED))) {
+      Manifest gone = Manifest.read(layout.record(runId, Layout.PRUNED));
+      for (StoredFile file : gone.files()) {
+        Files.deleteIfExists(layout.root().resolve(gone.path(file)));
+      }
+    }
+    Files.deleteIfExists(mark);
   }
 
   /// Checks every byte, adds what is wrong to `damage`, and returns the files that the records
   /// list.
   Map<Path, StoredFile> verify(List<Damage> damage) {
     Map<Path, StoredFile> files = new HashMap<>();
+    Path pruning = layout.record(runId, Layout.PRUNED);
+    boolean pruned = Files.exists(pruning);
+    try {
+      if (pruned) {
+        Manifest.read(pruning);
+      }
+    } catch (IOException e) {
+      damage.add(Damage.of(Layout.PRUNED, layout.relative(pruning), e));
+    }
     for (Table table : Tables.RESULTS) {
       Path checking = layout.record(runId, table.name());
       try {
-        if (Files.exists(checking)) {
+        if (pruned || Files.exists(checking)) {
           Manifest record = Manifest.read(checking);
           for (StoredFile file : record.files()) {
             checking = layout.root().resolve(record.path(file));

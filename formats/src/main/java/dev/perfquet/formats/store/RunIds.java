@@ -3,7 +3,10 @@ package dev.perfquet.formats.store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,19 @@ final class RunIds {
         digits.substring(8, 14),
         digits.substring(14, 17),
         HexFormat.of().toHexDigits(random, 10));
+  }
+
+  /// Returns when a run was added, since 1970. Digits that are no time give 0.
+  static long addedNs(String runId) {
+    try {
+      return TimeUnit.MILLISECONDS.toNanos(
+          java.time.LocalDateTime.parse(
+                  runId.substring(0, 19), DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss-SSS"))
+              .toInstant(ZoneOffset.UTC)
+              .toEpochMilli());
+    } catch (java.time.format.DateTimeParseException e) {
+      return 0;
+    }
   }
 
   /// Returns the id that a file's name starts with, or null.

@@ -73,6 +73,11 @@ public final class Store {
     return store;
   }
 
+  /// Opens a store and leaves its unfinished runs alone.
+  public static Store asItIs(Path root) {
+    return new Store(root);
+  }
+
   /// Returns whether a folder looks like a store.
   public static boolean exists(Path root) {
     return Stream.of(Layout.MANIFESTS, Layout.WORK, Runs.TABLE.name())
@@ -117,11 +122,16 @@ public final class Store {
         // The store is read-only, full or damaged. The run is read from its journal instead.
 
       }
-      try {
-        results(runId).recover();
-      } catch (IOException e) {
-        // The run is unfinished and so has no results, or they are read where they lie.
-      }
+      settle(runId);
+    }
+  }
+
+  /// Finishes what a dead process left half saved or half pruned of one run.
+  public void settle(String runId) {
+    try {
+      results(runId).recover();
+    } catch (IOException e) {
+      // The run is unfinished and so has no results, or they are read where they lie.
     }
   }
 
@@ -190,6 +200,11 @@ public final class Store {
     return Files.exists(layout.manifest(runId));
   }
 
+  /// Returns what the store holds that retention can delete.
+  public Pruning pruning() {
+    return new Pruning(layout);
+  }
+
   /// Returns what is, or can be, saved beside a run.
   public Results results(String runId) {
     return new Results(layout, runId);
@@ -245,8 +260,8 @@ public final class Store {
       for (String id : ids) {
         try (StoredRun run = run(id)) {
           damage.addAll(run.damage());
-          files += run.paths().size();
-          rows += Tables.ALL.stream().mapToLong(run::count).sum();
+          files += run.pruned() ? 1 : run.paths().size();
+          rows += run.pruned() ? 1 : Tables.ALL.stream().mapToLong(run::count).sum();
           run.paths().forEach(unlisted::remove);
         }
         Map<Path, StoredFile> saved = results(id).verify(damage);
@@ -264,7 +279,7 @@ public final class Store {
                   EmptyFiles.is(file) ? "its checksum is wrong" : "no intact manifest lists it"));
         }
       }
-      return new Verification(ids.size(), files, rows, damage);
+      return new Verification(ids.size(), files, rows, damage.stream().distinct().toList());
     } catch (IOException e) {
       throw readFailure(e);
     }

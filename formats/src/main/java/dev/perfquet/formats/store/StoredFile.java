@@ -1,5 +1,6 @@
 package dev.perfquet.formats.store;
 
+import dev.perfquet.formats.table.Runs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -12,6 +13,11 @@ public record StoredFile(String table, int segment, long rows, long bytes, int c
     CRC32C crc = new CRC32C();
     crc.update(content);
     return (int) crc.getValue();
+  }
+
+  /// Returns whether pruning deletes it.
+  boolean raw() {
+    return !table.equals(Runs.TABLE.name());
   }
 
   /// Returns the content of a file that may be moving from `staged` to `published` just now.

@@ -1,5 +1,6 @@
 package dev.perfquet.formats.store;
 
+import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.journal.JournalReader;
 import dev.perfquet.formats.parquet.ParquetReader;
@@ -40,6 +41,7 @@ public final class StoredRun implements AutoCloseable {
   private final Set<StoredFile> unreadable = new HashSet<>();
   private final Dictionary names = new Dictionary();
   private boolean verified;
+  private boolean pruned;
 
   private StoredRun(
       Layout layout, Manifest manifest, List<JournalReader> journals, List<Damage> damage) {
@@ -144,17 +146,37 @@ public final class StoredRun implements AutoCloseable {
     return names;
   }
 
-  /// Returns the run's damaged and missing files. The first call reads them all.
+  /// Returns whether the run's raw tables were deleted on purpose, which can happen while it is
+  /// open.
+  public boolean pruned() {
+    pruned = pruned || Files.exists(layout.record(id(), Layout.PRUNED));
+    return pruned;
+  }
+
+  /// Returns what is saved beside the run.
+  public Results results() {
+    return new Results(layout, id());
+  }
+
+  /// Returns the run's damaged and missing files. The first call reads them all. A pruned run's
+  /// files are its saved results.
   public List<Damage> damage() {
     if (!verified) {
       verified = true;
       for (StoredFile file : manifest.files()) {
         try {
-          read(file);
+          if (!pruned || !file.raw()) {
+            read(file);
+          }
         } catch (IOException e) {
-          unreadable.add(file);
-          damage.add(Damage.of(file.table(), manifest.path(file), e));
+          if (!file.raw() || !pruned()) {
+            unreadable.add(file);
+            damage.add(Damage.of(file.table(), manifest.path(file), e));
+          }
         }
+      }
+      if (pruned()) {
+        results().verify(damage);
       }
     }
     return damage;
@@ -176,6 +198,8 @@ public final class StoredRun implements AutoCloseable {
   }
 
   /// Streams columns of a table, segment by segment.
+  ///
+  /// @throws BadInputException if the table's rows were pruned, so that they never pass for none
   public void scan(Table table, List<Column> columns, Consumer<Batch> consumer) {
     damage();
     for (StoredFile file : manifest.files()) {
@@ -183,7 +207,14 @@ public final class StoredRun implements AutoCloseable {
         try {
           ParquetReader.scan(ByteBuffer.wrap(read(file)), columns, names, consumer);
         } catch (IOException e) {
-          throw new PerfquetException(manifest.path(file) + " changed while it was being read", e);
+          throw file.raw() && pruned()
+              ? new BadInputException(
+                  "run "
+                      + id()
+                      + " was pruned, so its "
+                      + table.name()
+                      + " are gone. `perfquet report` still shows its metrics and findings")
+              : new PerfquetException(manifest.path(file) + " changed while it was being read", e);
         }
       }
     }
@@ -228,7 +259,7 @@ public final class StoredRun implements AutoCloseable {
         layout.work(id()).staged(file.table(), file.segment()));
   }
 
-  /// Returns where the run's Parquet files are, or are about to be.
+  /// Returns where the run's Parquet files are, are about to be, or were before it was pruned.
   List<Path> paths() {
     Stream<StoredFile> runsFile = Stream.of(new StoredFile(Runs.TABLE.name(), 0, 1, 0, 0));
     return Stream.concat(manifest.files().stream(), runsFile)

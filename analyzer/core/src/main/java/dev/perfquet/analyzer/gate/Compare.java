@@ -133,6 +133,7 @@ public final class Compare {
     for (RunSelector.Choice choice : newest(side, Sides.MOST_RUNS).reversed()) {
       try (StoredRun run = choice.open()) {
         if (profiles.size() < PROFILES
+            && !run.pruned()
             && run.count(Samples.TABLE) > 0
             && run.info().number(Runs.EXIT_CODE, 0) == 0) {
           // Only an event that follows time can share time out.

@@ -4,6 +4,7 @@ import dev.perfquet.analyzer.Analyzer;
 import dev.perfquet.analyzer.SavedResults;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.finding.Words;
+import dev.perfquet.analyzer.retention.PrunedRun;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.Labels;
 import dev.perfquet.formats.store.RunSelector;
@@ -86,6 +87,10 @@ public record Measured(
   /// Returns this run with its deadline misses counted anew from its raw rows.
   Measured against(List<Deadline> deadlines, RunSelector.Choice source) {
     try (StoredRun run = source.open()) {
+      if (run.pruned()) {
+        PrunedRun.require(run, deadlines);
+        return this;
+      }
       Measured fresh =
           of(
               runId,
@@ -207,7 +212,7 @@ public record Measured(
 
   /// Returns what a run is a run of. Without a name of the user's, the arguments tell `python a.py`
   /// from `python b.py`.
-  static String workload(Row info) {
+  public static String workload(Row info) {
     String name = info.text(Runs.NAME, "unnamed");
     String side =
         info.map(Runs.LABELS).containsKey(Labels.BENCH)

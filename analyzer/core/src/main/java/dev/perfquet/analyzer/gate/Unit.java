@@ -34,7 +34,7 @@ public enum Unit {
   }
 
   /// Reads `5ms`, `200MiB` or `1.5e9`, whichever suits the unit.
-  double parse(String text, String metric) {
+  public double parse(String text, String metric) {
     String plain = text.strip().toLowerCase(Locale.ROOT);
     if (plain.equals("0") || (this == COUNT && plain.matches("\\d+\\.?\\d*(e\\d\\d?)?"))) {
       return Double.parseDouble(plain);
