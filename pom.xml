@@ -134,6 +134,13 @@
 
   <profiles>
     <profile>
+      <!-- Spark is 300 MB of jars, which only its job needs. -->
+      <id>spark</id>
+      <modules>
+        <module>analyzer/spark</module>
+      </modules>
+    </profile>
+    <profile>
       <id>lint</id>
       <!-- Two checks are off: instanceof is used on purpose to test for null and bind a name, and
            every buffer whose array is taken comes from ByteBuffer.allocate. -->

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /// Summaries that a few wild values cannot move.
-final class Robust {
+public final class Robust {
   /// Makes a median absolute deviation estimate the standard deviation of normal data.
   static final double MAD_TO_DEVIATION = 1.4826;
 
@@ -16,7 +16,7 @@ final class Robust {
     return sorted;
   }
 
-  static double median(double[] values) {
+  public static double median(double[] values) {
     return middle(sorted(values));
   }
 
@@ -24,7 +24,7 @@ final class Robust {
     return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 
-  static double deviation(double[] values) {
+  public static double deviation(double[] values) {
     double median = median(values);
     return MAD_TO_DEVIATION
         * median(Arrays.stream(values).map(value -> Math.abs(value - median)).toArray());
@@ -36,7 +36,7 @@ final class Robust {
     return Arrays.stream(values).map(value -> (value - mean) * (value - mean)).sum();
   }
 
-  static double[] array(List<Double> values) {
+  public static double[] array(List<Double> values) {
     return values.stream().mapToDouble(Double::doubleValue).toArray();
   }
 }

@@ -1,0 +1,5 @@
+/// The analyzer as a Spark job.
+@NullMarked
+package dev.perfquet.spark;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/// The fleet report.
+@NullMarked
+package dev.perfquet.reports.fleet;
+
+import org.jspecify.annotations.NullMarked;
