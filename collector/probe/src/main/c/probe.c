@@ -30,8 +30,15 @@ static struct pq_ring *_Atomic first_ring;
 static _Atomic uint64_t untold[PQ_TALLIES]; /* counted before there was any ring */
 static PQ_THREAD_LOCAL int64_t retry_at_ns;
 
-/* The first threads get room for a burst. Later ones get less, to bound the total at 170 MiB. */
-static size_t ring_size(int index) { return index < 8 ? 2 << 20 : index < 64 ? 512 << 10 : 64 << 10; }
+/* The first threads get room for a burst. Later ones get less, to bound the total at 170 MiB.
+ * A ring is a file, and growing one past the program's limit would raise SIGXFSZ. */
+static size_t ring_size(int index) {
+  struct rlimit largest_file = {0, 0};
+  getrlimit(RLIMIT_FSIZE, &largest_file);
+  size_t size = index < 8 ? 2 << 20 : index < 64 ? 512 << 10 : 64 << 10;
+  while (size && PQ_RING_DATA + size > largest_file.rlim_cur) size /= 2;
+  return size;
+}
 
 static bool send_ring(int ring) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -57,8 +64,7 @@ static bool send_ring(int ring) {
  * program is left with no descriptor. The seals let the recorder map it without fear of SIGBUS. */
 static struct pq_ring *make_ring(size_t size) {
   size_t bytes = PQ_RING_DATA + size;
-  struct rlimit largest_file;
-  if (getrlimit(RLIMIT_FSIZE, &largest_file) != 0 || largest_file.rlim_cur < bytes) return NULL;
+  if (size < PQ_RING_DATA) return NULL;
   int fd = memfd_create("perfquet", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (fd < 0) return NULL;
   void *ring = MAP_FAILED;

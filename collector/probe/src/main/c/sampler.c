@@ -19,7 +19,7 @@ static int overflow_signal;
 /* What the program believes is installed for the overflow signal, and for SIGIO. */
 static struct sigaction believed[2];
 
-static PQ_THREAD_LOCAL bool believed_blocked;
+static PQ_THREAD_LOCAL bool believed_blocked, sampling;
 static PQ_THREAD_LOCAL struct pq_reading previous[PQ_MOST_COUNTERS / 4];
 
 /* Another library's constructor may call a wrapper before ours has run. */
@@ -117,6 +117,10 @@ static void stop_sampling(struct pq_thread *thread) {
   /* A thread that blocks SIGIO has not yet heard of a full queue. */
   sigset_t pending;
   if (sigpending(&pending) == 0 && sigismember(&pending, SIGIO) && believed[1].sa_handler == SIG_DFL) pq_tally(PQ_LOST_SAMPLES, 1);
+  /* An event whose descriptor the program closed stopped signalling then. */
+  struct pq_reading last[PQ_MOST_COUNTERS / 4];
+  pq_counters_read(&thread->sample_counters, last, true);
+  if (last[0].method == PQ_NONE && sampling) pq_tally(PQ_UNSAMPLED_THREADS, 1);
   if (!thread->writing) pq_write_checks(thread, &thread->sample_counters);
   thread->deferred = NULL;
   pq_counters_close(&thread->sample_counters, true);
@@ -135,7 +139,8 @@ static void start_sampling(void) {
     pq_counters_read(&thread->sample_counters, previous, true);
     mask_overflow(SIG_UNBLOCK, NULL);
   }
-  if (!thread || previous[0].method == PQ_NONE) pq_tally(PQ_UNSAMPLED_THREADS, 1);
+  sampling = thread && previous[0].method != PQ_NONE;
+  if (!sampling) pq_tally(PQ_UNSAMPLED_THREADS, 1);
   errno = saved;
 }
 

@@ -1,5 +1,6 @@
-/* Tells the recorder which kernels the driver says are running. Only that is evidence of a runaway:
- * a kernel that is queued, waiting for an event or being compiled has another status. */
+/* Tells the recorder which kernels are running. One that is queued, waiting for an event or being
+ * compiled has another status. But a driver may call one running that only waits behind another
+ * queue's, so it counts once it has been the one running kernel of its device on two looks in a row. */
 #include <stdlib.h>
 
 #include "layer.h"
@@ -12,6 +13,8 @@ struct pq_cl_watched {
   word event, token;
   uint32_t correlation;
   struct pq_cl_queue queue;
+  int looks_alone;
+  int64_t asked_ns;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -20,16 +23,24 @@ static struct pq_cl_watched all = {.previous = &all, .next = &all};
 /* A listed event is alive: its callback has to take it off the list before it can be deleted. */
 static void ask(void) {
   bool blocked[STREAM_BITS] = {0};
-  int asked = 0;
+  struct pq_cl_watched *running[MOST_ASKED];
+  int asked = 0, count = 0;
   pthread_mutex_lock(&lock);
   for (struct pq_cl_watched *each = all.next; each != &all && asked < MOST_ASKED; each = each->next) {
     if (blocked[each->queue.stream % STREAM_BITS]) continue;
     int32_t status = OCL_COMPLETE;
-    int64_t asked_ns = pq_now_ns();
+    each->asked_ns = pq_now_ns();
     asked++;
     pq_cl_info(SLOT_GetEventInfo, each->event, OCL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status);
-    if (status == OCL_RUNNING) pq_write_running(PQ_OPENCL, each->correlation, asked_ns);
+    if (status == OCL_RUNNING) running[count++] = each;
     blocked[each->queue.stream % STREAM_BITS] = status > OCL_COMPLETE && !each->queue.unordered;
+  }
+  for (int i = 0; i < count; i++) {
+    struct pq_cl_watched *each = running[i];
+    bool alone = asked < MOST_ASKED;
+    for (int j = 0; j < count; j++) alone &= j == i || running[j]->queue.device != each->queue.device;
+    if (each->looks_alone < 2) each->looks_alone = alone ? each->looks_alone + 1 : 0;
+    if (each->looks_alone == 2) pq_write_running(PQ_OPENCL, each->correlation, each->asked_ns);
   }
   pthread_mutex_unlock(&lock);
 }
@@ -49,7 +60,7 @@ struct pq_cl_watched *pq_cl_watch(word event, uint32_t correlation, struct pq_cl
   struct pq_cl_watched *watched = malloc(sizeof *watched);
   if (!watched) return NULL;
   pthread_mutex_lock(&lock);
-  *watched = (struct pq_cl_watched){all.previous, &all, event, token, correlation, queue};
+  *watched = (struct pq_cl_watched){all.previous, &all, event, token, correlation, queue, 0, 0};
   all.previous->next = watched;
   all.previous = watched;
   pthread_mutex_unlock(&lock);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.PerfquetException;
-import dev.perfquet.recorder.launch.CannotRunException;
+import dev.perfquet.recorder.launch.StatusException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 
@@ -38,7 +38,7 @@ final class ExitStatus {
                   + failure
                   + ". Set PERFQUET_DEBUG=1 for the details, and please report it";
         });
-    return failure instanceof CannotRunException cannot
+    return failure instanceof StatusException cannot
         ? cannot.exitStatus()
         : failure instanceof BadInputException ? failures.badInput() : failures.ownFault();
   }

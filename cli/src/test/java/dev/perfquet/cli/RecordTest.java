@@ -253,7 +253,7 @@ class RecordTest extends EndToEnd {
         .contains("work")
         .doesNotContain("outsider");
     assertThat(share(cli.report(), "burn")).isGreaterThan(0.7);
-    assertThat(metric(cli.report(), "counter.task-clock")).isCloseTo(300e6, withinPercentage(15));
+    assertThat(metric(cli.report(), "counter.cpu-clock")).isCloseTo(300e6, withinPercentage(15));
   }
 
   @Test
@@ -263,8 +263,7 @@ class RecordTest extends EndToEnd {
     JsonNode report = cli.report();
     assertThat(100 * metric(report, "samples.minor-faults:u"))
         .isCloseTo(metric(report, "counter.page-faults:u"), withinPercentage(2));
-    need("tracepoints");
-    cli.run("record", "-e", "sched:sched_process_fork", "--", work, "family", "0").ok();
+    withTracefs("$PQ record -e sched:sched_process_fork ./work family 0").ok();
     report = cli.report();
     assertThat(
             List.of(

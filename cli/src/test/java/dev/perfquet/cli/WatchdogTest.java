@@ -58,6 +58,31 @@ class WatchdogTest extends EndToEnd {
   }
 
   @Test
+  void anOrphanIsStoppedToo() {
+    Cli.Result result =
+        cli.run(
+            "record",
+            "--deadline",
+            "500ms",
+            "--on-overrun",
+            "kill",
+            "sh",
+            "-c",
+            "(sleep 600 & echo $! > orphan); sleep 600");
+    assertThat(result.status()).isEqualTo(124);
+    assertThat(cli.shell("grep -s State /proc/$(cat orphan)/status").out())
+        .doesNotContain("sleeping");
+  }
+
+  @Test
+  void signalsAreRefusedWhereTheRecordingWouldEndFirst() {
+    Cli.Result refused =
+        cli.run("record", "--deadline", "2s", "--on-overrun", "kill", "--duration", "1s", "true");
+    assertThat(refused.status()).isEqualTo(125);
+    assertThat(refused.err()).contains("cannot go with --duration");
+  }
+
+  @Test
   void onlyTheProcessOfAHungRegionIsSignalled() {
     Cli.Result result =
         cli.run(

@@ -114,6 +114,12 @@ public final class TextReport {
         Finding.CPU_WAIT,
         value -> Durations.format(value.longValue()),
         "summed over threads");
+    figure(
+        rows,
+        "wake-up latency",
+        "wakeup.mean_ns",
+        value -> Durations.format(value.longValue()),
+        "mean, from being woken to running");
     figure(rows, "peak memory", "max_rss_bytes", value -> Words.bytes(value.longValue()), "");
     figure(
         rows,
@@ -269,7 +275,7 @@ public final class TextReport {
                 !check
                     .reason()
                     .matches(
-                        "the run has no GPU (work|counters)|there was no --self-sample|the recorder had no --deadline"))
+                        "the run has no GPU (work|counters)|there was no --self-sample|the recorder had no --deadline|the run was no turn of a --job"))
         .collect(
             Collectors.groupingBy(
                 RunReport.NotChecked::reason,

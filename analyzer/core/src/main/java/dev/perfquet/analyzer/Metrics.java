@@ -41,6 +41,12 @@ final class Metrics {
     }
     if (evidence.lacksSwitches() == null) {
       metrics.put(Finding.CPU_WAIT, evidence.schedule().waitNs());
+      var latencies = evidence.schedule().wakeupLatencies();
+      if (latencies.getCount() > 0) {
+        metrics.put("wakeup.count", latencies.getCount());
+        metrics.put("wakeup.mean_ns", Math.round(latencies.getAverage()));
+        metrics.put("wakeup.max_ns", latencies.getMax());
+      }
     }
     if (evidence.damaged(Counters.TABLE) == null) {
       evidence.counters().all().forEach(total -> metrics.put(total.metric(), total.value()));

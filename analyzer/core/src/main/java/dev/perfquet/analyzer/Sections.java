@@ -25,7 +25,8 @@ final class Sections {
           Heading.ns("total"),
           Heading.ns("median"),
           Heading.ns("p99"),
-          Heading.ns("max"));
+          Heading.ns("max"),
+          Heading.count("unended"));
 
   private Sections() {}
 
@@ -68,7 +69,8 @@ final class Sections {
                       any ? durations.totalNs() : null,
                       durations.percentileNs(0.5),
                       durations.percentileNs(0.99),
-                      any ? durations.mostNs() : null);
+                      any ? durations.mostNs() : null,
+                      named.unended());
                 })
             .toList());
   }

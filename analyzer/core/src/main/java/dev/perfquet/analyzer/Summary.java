@@ -6,7 +6,9 @@ import dev.perfquet.analyzer.evidence.Profile;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Samples;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /// What a run did, apart from any verdict on it.
@@ -22,7 +24,10 @@ public record Summary(
         Stream.of(Incidents.NO_PMU, Incidents.USER_ONLY, Incidents.NOT_LAUNCHED, Incidents.STOPPED)
             .flatMap(kind -> evidence.incidents(kind).stream())
             .map(incident -> incident.text(Incidents.DETAIL, ""))
-            .toList();
+            .collect(Collectors.toCollection(ArrayList::new));
+    if (evidence.lacksSwitches() == null && !evidence.knowsWakeups()) {
+      notes.add("wake-ups were not recorded, so waits for a CPU are only those after a preemption");
+    }
     return new Summary(
         evidence.damaged(Counters.TABLE) == null ? evidence.counters().all() : List.of(),
         evidence.damaged(Samples.TABLE) == null ? evidence.profile().events() : List.of(),

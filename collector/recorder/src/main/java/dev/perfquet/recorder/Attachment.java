@@ -34,12 +34,12 @@ final class Attachment implements AutoCloseable {
     BitSet cpus = Host.onlineCpus();
     try {
       counters = new IntervalCounters(events, plan.counters, host.pmus, cpus, plan.hardwareTrusted);
-      boolean anyRecords = options.switches || !plan.samplers.isEmpty();
+      boolean anyRecords = options.switches || !plan.samplers.isEmpty() || options.locks;
       streams =
           new Streams(
               events,
               new Streams.Wanted(
-                  plan.samplers, options.stacks, options.switches, options.ringBytes),
+                  plan.samplers, plan.traces, options.stacks, options.switches, options.ringBytes),
               anyRecords ? cpus : new BitSet());
     } catch (RuntimeException e) {
       events.close();

@@ -4,30 +4,36 @@ import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.LockWaits;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import dev.perfquet.formats.table.Switches;
 import dev.perfquet.recorder.events.Event;
 import dev.perfquet.recorder.events.EventParser;
 import dev.perfquet.recorder.events.Pmus;
 import dev.perfquet.recorder.linux.Advice;
+import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Proc;
 import dev.perfquet.recorder.perf.Access;
 import dev.perfquet.recorder.perf.Attr;
 import dev.perfquet.recorder.perf.Calibration;
 import dev.perfquet.recorder.perf.OpenEvents;
 import dev.perfquet.recorder.perf.Scope;
+import dev.perfquet.recorder.perf.Trace;
 import dev.perfquet.recorder.probe.ProbeEvents;
 import dev.perfquet.recorder.probe.ProbePlan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// The events of a recording: those asked for by name, which must work, and the defaults that do.
 final class EventPlan {
@@ -40,6 +46,7 @@ final class EventPlan {
 
   final List<List<Event>> samplers = new ArrayList<>();
   final List<List<Event>> counters = new ArrayList<>();
+  final List<Trace> traces = new ArrayList<>();
   final List<Event> unsupported = new ArrayList<>();
 
   /// How this run falls short of a full one. Each is shown before the command starts, and stored.
@@ -79,7 +86,10 @@ final class EventPlan {
     }
     sampled.forEach(this::count);
     counted.forEach(this::count);
-    String clock = options.target instanceof Target.WholeSystem ? "cpu-clock" : "task-clock";
+    String clock =
+        options.target instanceof Target.WholeSystem || options.target instanceof Target.Cgroup
+            ? "cpu-clock"
+            : "task-clock";
     // Switch records say the same as these two, and each counter adds to the cost of every switch.
     String switching =
         access.kernel() && !options.switches ? ",context-switches,cpu-migrations" : "";
@@ -96,6 +106,7 @@ final class EventPlan {
     }
 
     probe = planProbe(pmus, parser);
+    planTraces(parser);
 
     if (!access.pmu() && sampled.isEmpty()) {
       notice(Incidents.NO_PMU, instead + Advice.noPmu());
@@ -108,6 +119,31 @@ final class EventPlan {
       notice(
           Incidents.USER_ONLY,
           "recording user mode only (events marked :u): " + Advice.denied(Advice.Right.KERNEL));
+    }
+  }
+
+  private void planTraces(EventParser parser) {
+    String needs =
+        " needs tracepoints with their data: run as root, or with CAP_PERFMON and a readable tracefs";
+    if (options.switches && !Objects.equals(options.wakeups, false)) {
+      Trace wakeups =
+          access.kernel() && Host.inFirstPidNamespace()
+              ? Trace.open(parser, "sched:sched_wakeup", Switches.TABLE, false)
+              : null;
+      if (wakeups != null) {
+        traces.add(wakeups);
+      } else if (options.wakeups != null) {
+        throw new PerfquetException("--wakeups" + needs + ", outside any pid namespace");
+      }
+    }
+    for (String point : options.locks ? List.of("enter", "exit") : List.<String>of()) {
+      Trace futex =
+          Trace.open(
+              parser, "syscalls:sys_" + point + "_futex", LockWaits.TABLE, point.equals("enter"));
+      if (futex == null) {
+        throw new PerfquetException("--locks" + needs);
+      }
+      traces.add(futex);
     }
   }
 
@@ -132,6 +168,10 @@ final class EventPlan {
         && options.deadlines.stream()
             .anyMatch(deadline -> deadline.kernels() && !deadline.regions())) {
       throw new BadInputException("a kernel deadline needs GPU tracing: leave out --gpu off");
+    }
+    if (options.onOverrun.signals() && options.durationNs != null) {
+      throw new BadInputException(
+          "the watchdog ends with the recording, so --on-overrun cannot go with --duration");
     }
     if (options.onOverrun.signals() && options.deadlines.isEmpty()) {
       throw new BadInputException("--on-overrun needs a --deadline");
@@ -181,7 +221,7 @@ final class EventPlan {
           "--self-sample takes one event that happens in user mode, such as cycles or cpu-clock");
     }
     Event event = events.getFirst().has('u') ? events.getFirst() : events.getFirst().userOnly();
-    return counting(event).at(rate(event));
+    return counting(event).at(rate(event, options.rate));
   }
 
   /// Tries the events on this thread, so that a refusal comes before the command starts.
@@ -239,16 +279,27 @@ final class EventPlan {
   }
 
   private void sample(List<Event> group) {
-    addNew(samplers, group.stream().map(event -> event.at(rate(event))).toList());
+    addNew(
+        samplers,
+        group.stream()
+            .map(
+                event ->
+                    event.at(
+                        rate(
+                            event,
+                            options.sampled.isEmpty() && options.selfSample != null
+                                ? null
+                                : options.rate)))
+            .toList());
   }
 
-  private Event.Rate rate(Event event) {
+  private Event.Rate rate(Event event, Event.@Nullable Rate given) {
     long highest = Proc.sysctl("perf_event_max_sample_rate", Long.MAX_VALUE);
     Event.Rate rate =
         event.rate() != null
             ? event.rate()
-            : options.rate != null
-                ? options.rate
+            : given != null
+                ? given
                 : event.tracepoint()
                     ? new Event.Rate(1, false)
                     : new Event.Rate(Math.min(DEFAULT_HZ, highest), true);
@@ -321,7 +372,16 @@ final class EventPlan {
     if (!probe.sampleEvents().names().isEmpty()) {
       settings.put(Runs.HAS_SELF_SAMPLES, probe.sampleEvents().names().getFirst());
     }
+    if (options.job != null) {
+      settings.put(Runs.HAS_JOB, options.job);
+    }
     Map.of(
+            Runs.HAS_THROTTLING,
+            true,
+            Runs.HAS_LOCKS,
+            options.locks,
+            Runs.HAS_WAKEUPS,
+            traces.stream().anyMatch(trace -> trace.table().equals(Switches.TABLE)),
             Runs.HAS_GPU,
             probe.gpu(),
             Runs.HAS_STACKS,

@@ -9,6 +9,9 @@ interface Feed {
   /// released.
   void start(long startNs, long startUnixNs);
 
+  /// Is called soon after the start, and then at least twice a second.
+  default void glance() {}
+
   /// Marks the end of a counter interval.
   default void interval(long timeNs) {}
 

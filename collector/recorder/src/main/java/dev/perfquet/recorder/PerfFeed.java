@@ -9,6 +9,7 @@ import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.recorder.launch.Command;
 import dev.perfquet.recorder.perf.LossLedger;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,9 @@ final class PerfFeed implements Feed {
     if (options.switches && attachment.events.scope().perTask()) {
       decoder.completeTaskSwitches(launched && command != null ? command.process().pid() : 0);
     }
+    if (!(target instanceof Target.WholeSystem)) {
+      decoder.keepOwnWakeupsOnly();
+    }
     drain = new Drain(attachment.streams.rings(), writer, this::take);
     if (attachment.threadsMissed > 0) {
       run.add(
@@ -77,6 +81,12 @@ final class PerfFeed implements Feed {
                   "threads kept starting while the recorder attached")
               .set(Incidents.COUNT, attachment.threadsMissed));
     }
+  }
+
+  /// Returns the processes that have been recorded and not yet seen to end. Only the writer may
+  /// ask.
+  List<Integer> pids() {
+    return decoder.tasks().pids();
   }
 
   /// Passes on the path of each file that the target maps as code.

@@ -57,9 +57,15 @@ public final class Recorder {
             ? CompletableFuture.supplyAsync(
                 Symbolizer::loadKernel, task -> Thread.ofPlatform().daemon().start(task))
             : CompletableFuture.completedFuture(plan);
-    try (Setup setup = new Setup(this, options, plan)) {
+    try (Job _ = options.job == null ? null : Job.take(Store.create(root), options.job, options);
+        Setup setup = new Setup(this, options, plan)) {
       Store store = Store.create(root);
       store.recover();
+      DiskSpace disk = new DiskSpace(root);
+      if (disk.shortage() instanceof String shortage) {
+        throw new PerfquetException(
+            "cannot record: " + shortage + ". Make room there, or choose another --store");
+      }
       Stream.concat(plan.notices.stream(), setup.incidents.stream())
           .forEach(notice -> notices.accept(notice.text(Incidents.DETAIL, "")));
       try (RunWriter run = store.newRun()) {
@@ -69,7 +75,7 @@ public final class Recorder {
           }
         } catch (DeviceBusyException e) {
           setup.leases.incidents().forEach(run::add);
-          run.finish(RunDescription.skipped(RunDescription.of(options, plan, setup)));
+          run.finish(RunDescription.skipped(options));
           int early = setup.ending.earlySignal();
           if (early != 0) {
             return new Outcome(run.runId(), early, true);
@@ -80,7 +86,7 @@ public final class Recorder {
                       ? ". Pass --wait 30s to queue for it"
                       : ", and --wait has run out"));
         }
-        Recording recording = new Recording(run, options, plan, setup, notices);
+        Recording recording = new Recording(run, options, plan, setup, disk, notices);
         kernelSymbols.join();
         int early = setup.ending.earlySignal();
         if (early != 0) {

@@ -1,16 +1,18 @@
 package dev.perfquet.recorder;
 
+import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.recorder.gpu.DeviceNumbers;
-import dev.perfquet.recorder.launch.CannotRunException;
 import dev.perfquet.recorder.launch.Command;
+import dev.perfquet.recorder.launch.StatusException;
 import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Signals;
 import dev.perfquet.recorder.probe.OpenClLoaders;
 import dev.perfquet.recorder.probe.ProbeDecoder;
+import dev.perfquet.recorder.watch.Family;
 import dev.perfquet.recorder.watch.Watchdog;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +27,8 @@ final class Recording {
   /// How soon a failed writer is noticed.
   private static final long CHECK_NS = 500_000_000;
 
+  private static final long FIRST_CHECK_NS = 50_000_000;
+
   private final RunWriter run;
   private final RecordOptions options;
   private final Attachment attachment;
@@ -35,11 +39,18 @@ final class Recording {
   private final Watchdog watchdog;
   private final List<Feed> feeds = new ArrayList<>();
   private final Row info;
+  private final DiskSpace disk;
+  private @Nullable String shortage;
   private long startNs;
 
   /// Does the slow preparation, so that none of it competes with the command.
   Recording(
-      RunWriter run, RecordOptions options, EventPlan plan, Setup setup, Consumer<String> notices) {
+      RunWriter run,
+      RecordOptions options,
+      EventPlan plan,
+      Setup setup,
+      DiskSpace disk,
+      Consumer<String> notices) {
     this.run = run;
     this.options = options;
     this.attachment = setup.attachment;
@@ -48,15 +59,21 @@ final class Recording {
     this.notices = notices;
     info = RunDescription.of(options, plan, setup);
     writer = new RowWriter(run);
+    PerfFeed perf = new PerfFeed(run, writer, attachment, options, command);
     watchdog =
         new Watchdog(
             run,
             options.deadlines,
             options.onOverrun,
-            command,
+            command == null
+                ? null
+                : new Family(
+                    command,
+                    perf::pids,
+                    pid -> setup.socket != null && setup.socket.gaveTokenTo(pid)),
             info.text(Runs.PROGRAM, ""),
             notices);
-    PerfFeed perf = new PerfFeed(run, writer, attachment, options, command);
+    this.disk = disk;
     DeviceNumbers devices = new DeviceNumbers(run);
     GpuFeed gpu = new GpuFeed(run, writer, devices, setup, options, notices);
     feeds.add(perf);
@@ -70,6 +87,7 @@ final class Recording {
       }
     }
     feeds.add(gpu);
+    feeds.add(new ThrottleFeed(writer, options.target, command));
     if (setup.leases != null) {
       setup.leases.incidents().forEach(run::add);
     }
@@ -102,12 +120,22 @@ final class Recording {
     try {
       writer.finish();
       finish(endNs);
-    } catch (CannotRunException e) {
+      if (shortage != null) {
+        throw new PerfquetException(
+            "recording stopped early, as "
+                + shortage
+                + ". The run "
+                + run.runId()
+                + " is saved; make room, or set a retention");
+      }
+    } catch (StatusException e) {
       run.discard();
       throw e;
     } catch (RuntimeException e) {
       if (command != null && command.exit() == null) {
-        notices.accept("recording has failed, and the command runs on unrecorded");
+        notices.accept(
+            "recording has stopped, and the command runs on unrecorded"
+                + (options.onOverrun.signals() ? " and unwatched" : ""));
         ending.exitStatus(notices);
       }
       throw e;
@@ -117,8 +145,14 @@ final class Recording {
   private void follow() {
     ending.start(startNs, options.durationNs);
     long readAtNs = startNs + options.intervalNs;
-    while (!writer.failed() && !ending.await(Math.min(readAtNs, System.nanoTime() + CHECK_NS))) {
+    for (long pauseNs = FIRST_CHECK_NS;
+        !writer.failed()
+            && shortage == null
+            && !ending.await(Math.min(readAtNs, System.nanoTime() + pauseNs));
+        pauseNs = CHECK_NS) {
       long nowNs = System.nanoTime();
+      shortage = disk.shortage();
+      feeds.forEach(Feed::glance);
       if (nowNs >= readAtNs) {
         feeds.forEach(feed -> feed.interval(nowNs - startNs));
         readAtNs += ((nowNs - readAtNs) / options.intervalNs + 1) * options.intervalNs;
@@ -127,6 +161,11 @@ final class Recording {
   }
 
   private void finish(long endNs) {
+    if (shortage != null) {
+      run.add(
+          Incidents.row(
+              endNs, Incidents.RECORDER, Incidents.DISK_FULL, "its disk was nearly full"));
+    }
     if (ending.signal() instanceof Signals.Received signal) {
       run.add(
           Incidents.row(

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
-import dev.perfquet.recorder.launch.Command;
 import dev.perfquet.recorder.launch.Starter;
 import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Proc;
@@ -21,22 +20,36 @@ final class RunDescription {
   private RunDescription() {}
 
   static Row of(RecordOptions options, EventPlan plan, Setup setup) {
-    Command command = setup.command;
     Map<String, String> settings = plan.settings();
     if (setup.counters != null) {
       settings.put(Runs.HAS_GPU_COUNTERS, String.join(",", setup.counters.counters()));
     }
     Row run =
+        asked(options)
+            .set(Runs.SETTINGS, settings)
+            .set(Runs.DEADLINES, options.deadlines.stream().map(Deadline::text).toList());
+    return run.has(Runs.PID) || setup.command == null
+        ? run
+        : run.set(Runs.PID, setup.command.process().pid());
+  }
+
+  /// Returns the row of a run that never started.
+  static Row skipped(RecordOptions options) {
+    return asked(options)
+        .set(Runs.STATUS, Runs.SKIPPED)
+        .set(Runs.START_UNIX_NS, Host.unixNs())
+        .set(Runs.DURATION_NS, 0);
+  }
+
+  private static Row asked(RecordOptions options) {
+    Row run =
         Host.describe(new Row(Runs.TABLE))
             .set(Runs.SOURCE, "record")
             .set(Runs.TARGET, options.target.kind())
-            .set(Runs.LABELS, new TreeMap<>(options.labels))
-            .set(Runs.SETTINGS, settings)
-            .set(Runs.DEADLINES, options.deadlines.stream().map(Deadline::text).toList());
-    if (command != null) {
+            .set(Runs.LABELS, new TreeMap<>(options.labels));
+    if (!options.command.isEmpty()) {
       String program = Starter.readable(options.command.getFirst());
       run.set(Runs.PROGRAM, program.substring(program.lastIndexOf('/') + 1))
-          .set(Runs.PID, command.process().pid())
           .set(Runs.ARGS_DIGEST, digest(options.command.subList(1, options.command.size())));
     }
     if (options.target instanceof Target.Processes(List<Integer> pids)) {
@@ -52,15 +65,6 @@ final class RunDescription {
               case Target.WholeSystem system -> system.kind();
               default -> run.text(Runs.PROGRAM);
             });
-  }
-
-  /// Makes it the row of a run whose command never started.
-  static Row skipped(Row run) {
-    return run.set(Runs.STATUS, Runs.SKIPPED)
-        .set(Runs.START_UNIX_NS, Host.unixNs())
-        .set(Runs.DURATION_NS, 0)
-        .set(Runs.PID, null)
-        .set(Runs.SETTINGS, Map.of());
   }
 
   /// Sixteen bits tell two command lines apart, and are too few to confirm a guessed password.

@@ -12,6 +12,7 @@ import dev.perfquet.formats.symbols.AddressSpace;
 import dev.perfquet.formats.symbols.Symbolizer;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Stacks;
+import java.util.regex.Pattern;
 import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,8 @@ final class CallStacks {
   private final Long2LongHashMap idByHash = new Long2LongHashMap(-1);
   private Name[] frames = new Name[256];
   private long nextId;
+  private @Nullable Name site;
+  private int lastDepth;
 
   CallStacks(Symbolizer symbolizer, TableWriter rows) {
     this.symbolizer = symbolizer;
@@ -41,6 +44,7 @@ final class CallStacks {
     }
     long context = (sample.misc() & MISC_CPUMODE) == MISC_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER;
     int depth = 0;
+    site = null;
     boolean interrupted = true;
     boolean inUserCode = false;
     boolean reachedEntry = false;
@@ -66,6 +70,7 @@ final class CallStacks {
           break;
         }
         reachedEntry |= symbolizer.symbol().entry();
+        site = site != null || symbolizer.inRuntime() ? site : symbolizer.symbol().frame();
         endsInRuntime = !interrupted && symbolizer.inUnnamedRuntime();
       }
       interrupted = false;
@@ -75,7 +80,18 @@ final class CallStacks {
     }
     boolean truncated =
         !reachedEntry && (depth >= sample.event().maxStack || (inUserCode && !endsInRuntime));
+    lastDepth = depth;
     return depth == 0 ? Cells.NULL : intern(truncated ? ~hash : hash, depth, truncated);
+  }
+
+  /// Returns the innermost user frame outside the C library, of the stack that was last given.
+  @Nullable Name site() {
+    return site;
+  }
+
+  /// Returns whether that stack's innermost frame has a name in which the pattern is found.
+  boolean innermostMatch(Pattern pattern) {
+    return lastDepth > 0 && pattern.matcher(frames[0].text()).find();
   }
 
   private long intern(long hash, int depth, boolean truncated) {

@@ -36,6 +36,9 @@ public final class EventFormat {
   /// The places of the fields that every kind of record can have.
   record Places(int id, int tid, int time, int cpu) {}
 
+  /// Null unless it is one of futex(2)'s tracepoints.
+  @Nullable Boolean futexEntry;
+
   final Name name;
   final long sampleType;
   final long readFormat;
@@ -112,6 +115,13 @@ public final class EventFormat {
   public void scheduler(String format, boolean alsoSamples) {
     scheduler = (sampleType & PerfAbi.SAMPLE_RAW) == 0 ? null : SchedFormat.parse(format);
     sampled = alsoSamples || scheduler == null;
+  }
+
+  /// Makes rows of `lock_waits`, and no others, from the records of `sys_enter_futex` or
+  /// `sys_exit_futex`.
+  public void futex(boolean entry) {
+    futexEntry = entry;
+    sampled = false;
   }
 
   public String name() {

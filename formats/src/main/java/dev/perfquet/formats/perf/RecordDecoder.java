@@ -46,6 +46,7 @@ public final class RecordDecoder {
   }
 
   private static final int PROT_EXEC = 4;
+  private static final long SAME_WAKEUP_NS = 20_000;
 
   /// Above any kernel's limit. A higher CPU number is not believed.
   private static final int MOST_CPUS = 1 << 16;
@@ -58,6 +59,7 @@ public final class RecordDecoder {
   private final Tasks tasks;
   private final CallStacks stacks;
   private final Throttles throttles;
+  private final FutexWaits futexes;
   private final Name in = Name.of(Switches.IN);
   private final Name blocked = Name.of(Switches.BLOCKED);
   private final Name preempted = Name.of(Switches.PREEMPTED);
@@ -71,6 +73,9 @@ public final class RecordDecoder {
   private long nowNs;
   private boolean perTaskSwitches;
   private int launchedPid;
+  private boolean ownWakeupsOnly;
+  private int lastWokenTid;
+  private long lastWokenNs;
 
   public RecordDecoder(RunWriter run, Symbolizer symbolizer, LossListener losses) {
     this.run = run;
@@ -81,6 +86,7 @@ public final class RecordDecoder {
     tasks = new Tasks(run, symbolizer);
     stacks = new CallStacks(symbolizer, run.table(Stacks.TABLE));
     throttles = new Throttles(run);
+    futexes = new FutexWaits(run, stacks, symbolizer);
     run.track(Threads.TABLE, tasks);
   }
 
@@ -96,6 +102,12 @@ public final class RecordDecoder {
   public void completeTaskSwitches(int pid) {
     perTaskSwitches = true;
     launchedPid = pid;
+  }
+
+  /// Says that only some of the host's threads are recorded. Their events also hear of strangers
+  /// that they wake, and twice of a wake-up by one of their own.
+  public void keepOwnWakeupsOnly() {
+    ownWakeupsOnly = true;
   }
 
   /// Lets an importer add to each mapping what its file tells elsewhere, such as the build id.
@@ -160,6 +172,18 @@ public final class RecordDecoder {
   private void sample(PerfRecord record, int cpu, long timeNs) {
     if (record.event().scheduler instanceof SchedFormat fields) {
       schedule(record, fields, cpu);
+    }
+    if (record.event().futexEntry instanceof Boolean entry) {
+      if (entry) {
+        futexes.enter(
+            record,
+            tasks.get(record.pid(), record.tid()) instanceof Tasks.Task task
+                ? task.process.code
+                : null,
+            nowNs);
+      } else {
+        futexes.exit(record, nowNs);
+      }
     }
     if (!record.event().sampled) {
       return;
@@ -229,7 +253,11 @@ public final class RecordDecoder {
           record.u8(raw + fields.detailAt()) == 0 ? preempted : blocked,
           known(next));
       addSwitch(cpu, tasks.pidOf(next), next, in, known(tid));
-    } else {
+    } else if (!ownWakeupsOnly
+        || (tasks.pidOf(tid) > 0
+            && (tid != lastWokenTid || nowNs - lastWokenNs > SAME_WAKEUP_NS))) {
+      lastWokenTid = tid;
+      lastWokenNs = nowNs;
       addSwitch(record.u32(raw + fields.detailAt()), pid, tid, woken, Cells.NULL);
     }
   }
@@ -244,6 +272,7 @@ public final class RecordDecoder {
   }
 
   private void addSwitch(int cpu, int pid, int tid, Name kind, long otherTid) {
+    lastWokenTid = tid == lastWokenTid && !kind.equals(woken) ? 0 : lastWokenTid;
     if (tid != 0) {
       tasks.get(pid, tid);
       switches
@@ -274,6 +303,7 @@ public final class RecordDecoder {
     if (perTaskSwitches) {
       addSwitch(cpu, pid, tid, blocked, Cells.NULL);
     }
+    futexes.threadEnded(tid);
     tasks.exit(pid, tid, nowNs);
   }
 

@@ -71,6 +71,11 @@ public final class AddressSpace {
     return index < areas.length && areas[index].mapping.start() <= address ? areas[index] : null;
   }
 
+  /// Returns the last mapping that ends at or before an address.
+  @Nullable Area before(long address) {
+    return firstEndingAfter(address) == 0 ? null : areas[firstEndingAfter(address) - 1];
+  }
+
   private int firstEndingAfter(long address) {
     int low = 0;
     int high = areas.length;

@@ -18,6 +18,7 @@ final class Binary implements AutoCloseable {
   private final @Nullable ElfFile code;
   private final @Nullable ElfFile debug;
   private SymbolTable functions;
+  private @Nullable SymbolTable variables;
   private boolean closed;
 
   Binary(String path, @Nullable String buildId, @Nullable ElfFile code, @Nullable ElfFile debug) {
@@ -34,6 +35,19 @@ final class Binary implements AutoCloseable {
   Symbol find(long offset) {
     Symbol symbol = code == null ? null : functions.find(code.address(offset));
     return symbol == null ? unnamed : symbol;
+  }
+
+  /// Returns the variable that lies `distance` bytes after the code at an offset in the file.
+  @Nullable Name variable(long codeOffset, long distance) {
+    if (code == null || code.address(codeOffset) < 0) {
+      return null;
+    }
+    if (variables == null) {
+      variables = (debug != null ? debug : code).variables();
+    }
+    return variables.find(code.address(codeOffset) + distance) instanceof Symbol symbol
+        ? symbol.name()
+        : null;
   }
 
   int functionCount() {

@@ -27,6 +27,7 @@ final class ElfFile implements AutoCloseable {
   private static final int SHT_DYNSYM = 11;
   private static final int SHF_EXECINSTR = 4;
   private static final int STT_NOTYPE = 0;
+  private static final int STT_OBJECT = 1;
   private static final int STT_FUNC = 2;
   private static final int STT_GNU_IFUNC = 10;
   private static final int STB_GLOBAL = 1;
@@ -172,6 +173,14 @@ final class ElfFile implements AutoCloseable {
   /// Returns the functions by link-time address. The table reads names from this file while it is
   /// open.
   SymbolTable functions() {
+    return symbols(true);
+  }
+
+  SymbolTable variables() {
+    return symbols(false);
+  }
+
+  private SymbolTable symbols(boolean functions) {
     int type = unstripped() ? SHT_SYMTAB : SHT_DYNSYM;
     Section table =
         sections.stream().filter(section -> section.type == type).findFirst().orElse(null);
@@ -187,7 +196,15 @@ final class ElfFile implements AutoCloseable {
             entries.clear().limit((int) Math.min(entries.capacity(), table.size - done)),
             table.offset + done);
         for (int at = 0; at + entryBytes <= entries.limit(); at += entryBytes) {
-          addFunction(entries, at, builder);
+          if (functions) {
+            addFunction(entries, at, builder);
+          } else if ((entries.get(at + (wide ? 4 : 12)) & 15) == STT_OBJECT) {
+            builder.add(
+                word(entries, at + 8, at + 4),
+                word(entries, at + 16, at + 8),
+                entries.getInt(at),
+                0);
+          }
         }
       }
     } catch (IOException e) {

@@ -201,6 +201,22 @@ public final class Symbolizer implements AutoCloseable {
     }
   }
 
+  /// Returns the global variable at an address. A binary's data follows its code, so that is where
+  /// to look.
+  public @Nullable Name variable(AddressSpace process, long address) {
+    AddressSpace.Area code = process.before(address);
+    return code != null
+            && find(process, code.mapping.start())
+            && code.binary instanceof Binary binary
+        ? binary.variable(code.mapping.offset(), address - code.mapping.start())
+        : null;
+  }
+
+  /// Returns whether the address is in libc or the loader.
+  public boolean inRuntime() {
+    return last.startsThreads;
+  }
+
   public Symbol symbol() {
     return last.symbol;
   }

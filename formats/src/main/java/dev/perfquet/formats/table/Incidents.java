@@ -13,7 +13,7 @@ public final class Incidents {
       TABLE.add(
           "source",
           Type.TEXT,
-          "the table that it affects, `ring` for any record of a perf ring, `recorder` or `watchdog`");
+          "the table that it affects, `ring` for any record of a perf ring, `recorder`, `watchdog` or `host`");
   public static final Column KIND =
       TABLE.add(
           "kind",
@@ -22,7 +22,10 @@ public final class Incidents {
   public static final Column SUBJECT =
       TABLE.add("subject", Type.TEXT, "the event or other thing concerned, if there is one");
   public static final Column COUNT =
-      TABLE.add("count", Type.LONG, "how many; null if unknown or meaningless");
+      TABLE.add(
+          "count",
+          Type.LONG,
+          "how many, or nanoseconds for the host's `quota`, `steal` and `pressure`; null if unknown or meaningless");
   public static final Column DETAIL = TABLE.add("detail", Type.TEXT, "in words");
 
   /// The source of a loss that may have hit samples and switches alike.
@@ -45,6 +48,16 @@ public final class Incidents {
   public static final String GPU_UNTRACED = "gpu-untraced";
   public static final String GPU_PROCESS = "gpu-process";
   public static final String COUNTERS_INVALID = "counters-invalid";
+
+  public static final String SCHEDULE_OVERRUN = "schedule-overrun";
+  public static final String DISK_FULL = "disk-full";
+
+  /// The source of the next three, whose count is nanoseconds.
+  public static final String HOST = "host";
+
+  public static final String QUOTA = "quota";
+  public static final String STEAL = "steal";
+  public static final String PRESSURE = "pressure";
 
   public static final String WATCHDOG = "watchdog";
   public static final String OVERRUN = "overrun";

@@ -86,6 +86,10 @@ public final class Runs {
   public static final String HAS_KERNEL = "kernel";
   public static final String HAS_SELF_SAMPLES = "self_samples";
   public static final String HAS_GPU = "gpu";
+  public static final String HAS_WAKEUPS = "wakeups";
+  public static final String HAS_LOCKS = "locks";
+  public static final String HAS_THROTTLING = "throttling";
+  public static final String HAS_JOB = "job";
   public static final String HAS_GPU_COUNTERS = "gpu_counters";
 
   /// A key of [#SETTINGS]: kernels ran one at a time for the sake of counters, so they show no

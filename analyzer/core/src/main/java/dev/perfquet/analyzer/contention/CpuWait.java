@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Finds threads that were runnable but kept off the CPU, and who ran in their place.
 public final class CpuWait implements Check {
-  static final String OUTSIDE = "outside this recording";
+  public static final String OUTSIDE = "outside this recording";
 
   /// More threads of one name than this are a pool, and get one finding.
   private static final int MOST_NAMED_APART = 4;
@@ -81,6 +81,7 @@ public final class CpuWait implements Check {
       Party party = parties.computeIfAbsent(label.apply(account), Party::new);
       party.runNs += account.runNs();
       party.waitNs += account.waitNs();
+      account.behindBystanders().forEach((who, ns) -> party.behind.merge(who, ns, Long::sum));
       schedule.forEachCulprit(
           account, (culprit, ns) -> party.behind.merge(label.apply(culprit), ns, Long::sum));
     }

@@ -34,7 +34,9 @@ public final class GpuMonopoly implements Check {
     for (GpuDevice device :
         evidence.lacksGpuContention() == null ? evidence.gpu().devices() : List.<GpuDevice>of()) {
       for (GpuDevice.Tenant holder : device.tenants()) {
-        double share = holder.heldNs / (double) device.busyNs;
+        double share =
+            holder.heldNs
+                / (double) (device.busyNs + (evidence.isBystander(holder.pid) ? holder.heldNs : 0));
         long waitNs =
             share < MOST
                 ? 0

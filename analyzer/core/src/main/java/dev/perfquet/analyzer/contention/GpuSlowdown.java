@@ -48,7 +48,7 @@ public final class GpuSlowdown implements Check {
                     .beside()
                     .forEach(
                         (other, beside) -> {
-                          if (beside.count() >= ENOUGH) {
+                          if (beside.count() >= ENOUGH && !evidence.isBystander(kernel.pid())) {
                             compare(evidence, kernel, other, record.alone(), beside)
                                 .ifPresent(found::add);
                           }

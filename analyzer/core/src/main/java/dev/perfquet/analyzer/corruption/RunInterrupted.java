@@ -10,6 +10,7 @@ import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import java.util.List;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -66,6 +67,25 @@ public final class RunInterrupted implements Check {
     if (finding != null) {
       findings.accept(finding.with("covered_ns", run.number(Runs.DURATION_NS)).taintingTable(null));
     }
+    if (!evidence.incidents(Incidents.DISK_FULL).isEmpty()) {
+      findings.accept(
+          finding(
+                  Severity.WARNING,
+                  "disk",
+                  "Recording stopped after " + covered + ", as its disk was nearly full.",
+                  "Make room there, or set a retention.")
+              .taintingTable(null));
+    }
+    if (evidence.hasUnreapedWork()) {
+      findings.accept(
+          finding(
+                  Severity.INFO,
+                  "descendants",
+                  "Processes that the command never waited for did much of the work. CPU time includes them, but peak memory and getrusage's other figures do not.",
+                  "Have the command wait for its children.")
+              .tainting(
+                  List.of("user_ns", "system_ns", "max_rss_bytes", "*_faults", "*_switches")));
+    }
     evidence.incidents(Incidents.THREADS_MISSED).stream()
         .collect(
             Collectors.groupingBy(
@@ -77,14 +97,13 @@ public final class RunInterrupted implements Check {
                   finding(
                           Severity.WARNING,
                           "threads",
-                          "Up to "
-                              + Words.count(count, "thread")
+                          (count == 0 ? "Threads" : "Up to " + Words.count(count, "thread"))
                               + " went unrecorded: "
                               + missed.getFirst().text(Incidents.DETAIL, "")
                               + ".",
                           source.equals(Incidents.RECORDER)
                               ? "Launch the program under perfquet, or record its cgroup."
-                              : "Raise the program's limit of open files.")
+                              : "Use ordinary sampling (-e), which needs nothing in the program.")
                       .with("count", count)
                       .taintingTable(source));
             });

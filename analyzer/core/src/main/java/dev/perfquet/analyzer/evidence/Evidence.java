@@ -30,11 +30,18 @@ import org.jspecify.annotations.Nullable;
 public final class Evidence {
   private final StoredRun run;
   private final List<Deadline> deadlines;
+  private final List<Bystander> bystanders;
+  private final Map<Long, String> bystandingProcesses = new HashMap<>();
   private final Map<Class<?>, Object> summaries = new HashMap<>();
   private @Nullable List<Row> incidents;
   private @Nullable List<Row> devices;
 
   public Evidence(StoredRun run, List<Deadline> given) {
+    this(run, given, List.of());
+  }
+
+  public Evidence(StoredRun run, List<Deadline> given, List<Bystander> bystanders) {
+    this.bystanders = bystanders;
     this.run = run;
     Map<String, Deadline> bySubject = new LinkedHashMap<>();
     Stream.concat(run.info().list(Runs.DEADLINES).stream().map(Deadline::parse), given.stream())
@@ -51,6 +58,25 @@ public final class Evidence {
 
   public Row info() {
     return run.info();
+  }
+
+  List<Bystander> bystanders() {
+    return bystanders;
+  }
+
+  /// Names a process of another run whose GPU work was merged with this one's.
+  void addBystandingProcess(long pid, String name) {
+    bystandingProcesses.put(pid, name);
+  }
+
+  public boolean isBystander(long pid) {
+    return bystandingProcesses.containsKey(pid);
+  }
+
+  /// Returns whether the wait for a CPU after a wake-up is known. If not, it passes for being
+  /// blocked.
+  public boolean knowsWakeups() {
+    return has(Runs.HAS_WAKEUPS) || (lacksSwitches() == null && schedule().sawWakeups());
   }
 
   public List<Deadline> deadlines() {
@@ -122,8 +148,8 @@ public final class Evidence {
 
   /// Returns a process's name and pid, as far as they are known.
   public String processName(long pid) {
-    if (pid == Cells.NULL) {
-      return "the program";
+    if (pid == Cells.NULL || isBystander(pid)) {
+      return bystandingProcesses.getOrDefault(pid, "the program");
     }
     String name =
         incidents(Incidents.GPU_PROCESS).stream()
@@ -181,13 +207,30 @@ public final class Evidence {
         .toList();
   }
 
-  /// Returns the target's CPU time: by getrusage for a command, and otherwise by its task clock.
+  /// Returns the target's CPU time: by getrusage where that covers it all, and otherwise by its
+  /// clock.
   public @Nullable Long cpuNs() {
-    if (info().has(Runs.USER_NS) && "command".equals(info().text(Runs.TARGET))) {
-      return info().number(Runs.USER_NS, 0) + info().number(Runs.SYSTEM_NS, 0);
-    }
-    return damaged(Counters.TABLE) == null && counters().value("task-clock") instanceof Double ns
-        ? Math.round(ns)
+    return waitedForNs() == null || hasUnreapedWork() ? clockNs() : waitedForNs();
+  }
+
+  /// Returns whether descendants that nobody waited for, which getrusage leaves out, did real work.
+  /// The margin is wide because in a virtual machine the clock includes stolen time.
+  public boolean hasUnreapedWork() {
+    return waitedForNs() instanceof Long waited
+        && clockNs() instanceof Long all
+        && all > waited + waited / 4 + 20_000_000 + incidentCount(Incidents.STEAL);
+  }
+
+  private @Nullable Long waitedForNs() {
+    return info().has(Runs.USER_NS) && "command".equals(info().text(Runs.TARGET))
+        ? Long.valueOf(info().number(Runs.USER_NS, 0) + info().number(Runs.SYSTEM_NS, 0))
+        : null;
+  }
+
+  private @Nullable Long clockNs() {
+    String clock = "cgroup".equals(info().text(Runs.TARGET)) ? "cpu-clock" : "task-clock";
+    return damaged(Counters.TABLE) == null && counters().value(clock) instanceof Double ns
+        ? Long.valueOf(Math.round(ns))
         : null;
   }
 

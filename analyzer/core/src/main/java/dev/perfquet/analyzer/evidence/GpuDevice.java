@@ -124,16 +124,22 @@ public final class GpuDevice {
       splitDelay(tenant, op);
     }
     if (op.kernel()) {
-      tenant.ran(op);
-      if (recent.add(tenant) && recent.size() > 64) {
-        recent.remove(recent.iterator().next());
-      }
+      addKernel(op);
     }
     if (tenant.streamEnds.size() > MOST_STREAMS) {
       tenant.streamEnds.clear();
     }
     tenant.streamEnds.put(
         op.stream(), Math.max(0, Math.max(op.endNs(), tenant.streamEnds.get(op.stream()))));
+  }
+
+  /// Notes that a kernel had the device. By itself, this suits one of another run.
+  void addKernel(GpuOp op) {
+    Tenant tenant = tenants.computeIfAbsent(op.pid(), Tenant::new);
+    tenant.ran(op);
+    if (recent.add(tenant) && recent.size() > 64) {
+      recent.remove(recent.iterator().next());
+    }
   }
 
   private void explainGap(GpuOp op) {

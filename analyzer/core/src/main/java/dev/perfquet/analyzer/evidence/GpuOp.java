@@ -52,6 +52,22 @@ record GpuOp(
     return startNs != Cells.NULL && endNs >= startNs;
   }
 
+  /// Returns it as part of another run, in which it has no name and no launch.
+  GpuOp moved(long otherDevice, long shiftNs) {
+    return new GpuOp(
+        kernel,
+        otherDevice,
+        stream,
+        Cells.NULL,
+        0,
+        pid,
+        tid,
+        Cells.NULL,
+        startNs + shiftNs,
+        endNs + shiftNs,
+        Cells.NULL);
+  }
+
   long ns() {
     return endNs - startNs;
   }

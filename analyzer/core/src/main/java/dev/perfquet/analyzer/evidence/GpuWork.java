@@ -2,12 +2,18 @@ package dev.perfquet.analyzer.evidence;
 
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Dictionary;
+import dev.perfquet.formats.table.GpuDevices;
 import dev.perfquet.formats.table.GpuOps;
+import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.PriorityQueue;
 import java.util.TreeMap;
 
 /// Everything that one pass over `gpu_ops` tells.
@@ -19,6 +25,7 @@ public final class GpuWork {
   public record Unended(String name, long pid, long launchNs, String status) {}
 
   private static final int MOST_UNENDED = 10_000;
+  private static final int MOST_BYSTANDING = 1_000_000;
 
   public final Spans kernels;
   public final Neighbours neighbours = new Neighbours();
@@ -33,17 +40,69 @@ public final class GpuWork {
 
   private final Dictionary names;
   private final Map<Long, GpuDevice> devices = new TreeMap<>();
+  private final PriorityQueue<GpuOp> bystanding =
+      new PriorityQueue<>(Comparator.comparingLong(GpuOp::startNs));
   private final List<Unended> unended = new ArrayList<>();
 
   GpuWork(Evidence evidence) {
     names = evidence.run().names();
     kernels = new Spans(evidence, true);
     finishes = new Finishes(evidence);
+    evidence.bystanders().forEach(bystander -> gather(evidence, bystander));
     GpuOp.forEach(evidence.run(), this::add);
+    admitBystanders(Long.MAX_VALUE);
     neighbours.retire(Long.MAX_VALUE);
   }
 
+  /// Takes the kernels that another run had on this one's devices meanwhile.
+  private void gather(Evidence evidence, Bystander bystander) {
+    Map<Long, Long> shared = new HashMap<>();
+    for (Row own : evidence.run().rows(GpuDevices.TABLE)) {
+      bystander.run().rows(GpuDevices.TABLE).stream()
+          .filter(theirs -> identity(theirs).equals(identity(own)))
+          .forEach(
+              theirs ->
+                  shared.put(
+                      theirs.number(GpuDevices.DEVICE, -1), own.number(GpuDevices.DEVICE, -1)));
+    }
+    Evidence theirs = new Evidence(bystander.run(), List.of());
+    long durationNs = evidence.info().number(Runs.DURATION_NS, 0);
+    if (shared.isEmpty() || theirs.lacksGpuContention() != null) {
+      return;
+    }
+    GpuOp.forEach(
+        bystander.run(),
+        op -> {
+          if (op.kernel()
+              && op.timed()
+              && shared.get(op.device()) instanceof Long device
+              && op.endNs() + bystander.shiftNs() > 0
+              && op.startNs() + bystander.shiftNs() < durationNs
+              && bystanding.size() < MOST_BYSTANDING) {
+            bystanding.add(op.moved(device, bystander.shiftNs()));
+            if (!evidence.isBystander(op.pid())) {
+              evidence.addBystandingProcess(
+                  op.pid(), bystander.label(theirs.processName(op.pid())));
+            }
+          }
+        });
+  }
+
+  private static String identity(Row device) {
+    return device.text(
+        GpuDevices.UUID, device.text(GpuDevices.NAME) + " " + device.number(GpuDevices.DEVICE));
+  }
+
+  private void admitBystanders(long timeNs) {
+    while (!bystanding.isEmpty() && bystanding.element().startNs() <= timeNs) {
+      GpuOp op = bystanding.remove();
+      devices.computeIfAbsent(op.device(), GpuDevice::new).addKernel(op);
+      neighbours.add(op);
+    }
+  }
+
   private void add(GpuOp op) {
+    admitBystanders(op.startNs());
     count++;
     if (op.kernel()) {
       kernels.add(op.name(), op.shape(), op.pid(), op.tid(), op.startNs(), op.endNs());

@@ -10,7 +10,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -30,8 +33,10 @@ public final class Schedule {
     private final ThreadNames.Life life;
     private final int index;
     private final Long2LongHashMap behind = new Long2LongHashMap(0);
+    private final Map<String, Long> behindBystanders = new HashMap<>();
     private long runNs;
     private long waitNs;
+    private long wokenNs;
     private @Nullable Cpu queuedOn;
     private @Nullable Cpu runningOn;
 
@@ -42,6 +47,11 @@ public final class Schedule {
 
     public ThreadNames.Life life() {
       return life;
+    }
+
+    /// Returns its waits behind the threads of other runs.
+    public Map<String, Long> behindBystanders() {
+      return behindBystanders;
     }
 
     public long runNs() {
@@ -55,8 +65,13 @@ public final class Schedule {
 
   private static final class Cpu {
     final List<Account> waiting = new ArrayList<>();
+    final int number;
     @Nullable Account running;
     long sinceNs;
+
+    Cpu(int number) {
+      this.number = number;
+    }
   }
 
   private record Gap(long fromNs, long toNs) {}
@@ -69,6 +84,9 @@ public final class Schedule {
   private final long in;
   private final long preempted;
   private final long woken;
+  private final List<Occupancy> bystanders;
+  private final LongSummaryStatistics wakeupLatencies = new LongSummaryStatistics();
+  private boolean sawWakeups;
 
   Schedule(Evidence evidence) {
     threads = evidence.threads();
@@ -77,6 +95,8 @@ public final class Schedule {
     preempted = names.code(Switches.PREEMPTED);
     woken = names.code(Switches.WOKEN);
     long endNs = evidence.info().number(Runs.DURATION_NS, 0);
+    bystanders =
+        evidence.bystanders().stream().map(bystander -> new Occupancy(bystander, endNs)).toList();
     gaps =
         evidence.switchLosses().stream()
             .map(
@@ -106,7 +126,7 @@ public final class Schedule {
     for (int i = 0; i < batch.rows(); i++) {
       if (cpuNumbers[i] >= 0 && cpuNumbers[i] < MOST_CPUS && !inGap(times[i])) {
         while (cpus.size() <= cpuNumbers[i]) {
-          cpus.add(new Cpu());
+          cpus.add(new Cpu(cpus.size()));
         }
         Cpu cpu = cpus.get((int) cpuNumbers[i]);
         if (tids[i] != Cells.NULL) {
@@ -151,9 +171,10 @@ public final class Schedule {
 
   private void step(Account thread, Cpu cpu, long kind, long timeNs) {
     if (kind == woken) {
+      sawWakeups = true;
       if (thread.queuedOn == null && thread.runningOn == null) {
         settle(cpu, cpu.running, timeNs);
-        enqueue(thread, cpu);
+        enqueue(thread, cpu, timeNs);
       }
       return;
     }
@@ -164,6 +185,9 @@ public final class Schedule {
     if (thread.queuedOn instanceof Cpu queue) {
       settle(queue, queue.running, timeNs);
       queue.waiting.remove(thread);
+      if (kind == in && thread.wokenNs != Cells.NULL) {
+        wakeupLatencies.accept(timeNs - thread.wokenNs);
+      }
       thread.queuedOn = null;
     }
     if (thread.runningOn instanceof Cpu previous) {
@@ -174,11 +198,12 @@ public final class Schedule {
       cpu.running = thread;
       thread.runningOn = cpu;
     } else if (kind == preempted) {
-      enqueue(thread, cpu);
+      enqueue(thread, cpu, Cells.NULL);
     }
   }
 
-  private static void enqueue(Account thread, Cpu cpu) {
+  private static void enqueue(Account thread, Cpu cpu, long wokenNs) {
+    thread.wokenNs = wokenNs;
     cpu.waiting.add(thread);
     thread.queuedOn = cpu;
   }
@@ -191,10 +216,25 @@ public final class Schedule {
   }
 
   /// Books the CPU's time up to `timeNs` to `holder`, and to each waiter as a wait behind it.
-  private static void settle(Cpu cpu, @Nullable Account holder, long timeNs) {
+  private void settle(Cpu cpu, @Nullable Account holder, long timeNs) {
     long elapsedNs = timeNs - cpu.sinceNs;
     if (elapsedNs <= 0) {
       return;
+    }
+    // Two other runs may have recorded the same thread, so only the first that knows is asked.
+    for (int i = 0; holder == null && !cpu.waiting.isEmpty() && i < bystanders.size(); i++) {
+      if (bystanders
+              .get(i)
+              .holders(
+                  cpu.number,
+                  cpu.sinceNs,
+                  timeNs,
+                  (who, ns) ->
+                      cpu.waiting.forEach(
+                          waiter -> waiter.behindBystanders.merge(who, ns, Long::sum)))
+          > elapsedNs / 2) {
+        break;
+      }
     }
     cpu.sinceNs = timeNs;
     if (holder != null) {
@@ -207,6 +247,15 @@ public final class Schedule {
         waiter.behind.put(holder.index, waiter.behind.get(holder.index) + elapsedNs);
       }
     }
+  }
+
+  boolean sawWakeups() {
+    return sawWakeups;
+  }
+
+  /// Returns the times from a thread's being woken to its running.
+  public LongSummaryStatistics wakeupLatencies() {
+    return wakeupLatencies;
   }
 
   public List<Account> accounts() {

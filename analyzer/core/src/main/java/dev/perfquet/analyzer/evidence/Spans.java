@@ -34,6 +34,7 @@ public final class Spans {
     private final Histogram durations = new Histogram();
     private final Long2ObjectHashMap<Shape> shapes = new Long2ObjectHashMap<>();
     private @Nullable Instance worst;
+    private @Nullable Instance firstUnended;
     private long misses;
     private long overNs;
     private long unended;
@@ -62,6 +63,11 @@ public final class Spans {
 
     public @Nullable Instance worst() {
       return worst;
+    }
+
+    /// Returns the earliest that has a start and no end.
+    public @Nullable Instance firstUnended() {
+      return firstUnended;
     }
 
     public long misses() {
@@ -143,7 +149,9 @@ public final class Spans {
               (LongFunction<Named>) _ -> new Named(room ? name : OTHERS, deadline));
     }
     if (startNs == Cells.NULL || endNs < startNs) {
-      named.unended++;
+      if (named.unended++ == 0 && startNs != Cells.NULL) {
+        named.firstUnended = new Instance(pid, tid, startNs, startNs);
+      }
       return named;
     }
     long ns = endNs - startNs;

@@ -1,5 +1,6 @@
 package dev.perfquet.analyzer.evidence;
 
+import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Threads;
 import java.util.List;
 import java.util.NavigableMap;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /// Says which thread a tid meant at a given time, as the kernel gives ids out again.
 public final class ThreadNames {
   /// One thread. `nextStartNs` is when another took its id.
-  public record Life(int pid, int tid, @Nullable String comm, long startNs, long nextStartNs) {
+  public record Life(
+      int pid, int tid, @Nullable String comm, long startNs, long endNs, long nextStartNs) {
     public String name() {
       return comm == null ? "a thread" : comm;
     }
@@ -30,7 +32,7 @@ public final class ThreadNames {
         .run()
         .scan(
             Threads.TABLE,
-            List.of(Threads.PID, Threads.TID, Threads.COMM, Threads.START_NS),
+            List.of(Threads.PID, Threads.TID, Threads.COMM, Threads.START_NS, Threads.END_NS),
             batch -> {
               for (int i = 0; i < batch.rows(); i++) {
                 Life life =
@@ -39,6 +41,7 @@ public final class ThreadNames {
                         (int) batch.values(Threads.TID)[i],
                         batch.names().textOrNull(batch.values(Threads.COMM)[i]),
                         batch.values(Threads.START_NS)[i],
+                        batch.values(Threads.END_NS)[i],
                         Long.MAX_VALUE);
                 lives
                     .computeIfAbsent(
@@ -51,7 +54,7 @@ public final class ThreadNames {
   public Life at(int pid, int tid, long timeNs) {
     NavigableMap<Long, Life> byStart = lives.get(tid);
     if (byStart == null) {
-      return new Life(pid, tid, null, 0, Long.MAX_VALUE);
+      return new Life(pid, tid, null, 0, Cells.NULL, Long.MAX_VALUE);
     }
     Life life =
         Objects.requireNonNull(
@@ -61,6 +64,7 @@ public final class ThreadNames {
         tid,
         life.comm,
         life.startNs,
+        life.endNs,
         Objects.requireNonNullElse(byStart.higherKey(life.startNs), Long.MAX_VALUE));
   }
 

@@ -3,6 +3,8 @@ package dev.perfquet.analyzer.finding;
 /// Every check, and the report that it belongs to.
 public enum CheckKind {
   CPU_WAIT(Report.CONTENTION),
+  CPU_THROTTLED(Report.CONTENTION),
+  LOCK_WAIT(Report.CONTENTION),
   PMU_SHARED(Report.CONTENTION),
   GPU_WAIT(Report.CONTENTION),
   GPU_SLOWDOWN(Report.CONTENTION),
@@ -25,7 +27,8 @@ public enum CheckKind {
   GPU_UNFINISHED(Report.OVERRUN),
   WATCHDOG(Report.OVERRUN),
   RECORDS_LOST(Report.OVERRUN),
-  SAMPLING_THROTTLED(Report.OVERRUN);
+  SAMPLING_THROTTLED(Report.OVERRUN),
+  SCHEDULE_OVERRUN(Report.OVERRUN);
 
   public enum Report {
     CONTENTION,

@@ -33,6 +33,10 @@ public record Finding(
     return new Finding(kind, severity, subject, who, message, advice, values, tainted, costNs);
   }
 
+  public Finding at(Severity other) {
+    return new Finding(kind, other, subject, culprit, message, advice, values, tainted, costNs);
+  }
+
   public Finding saying(String newMessage, String newAdvice) {
     return new Finding(
         kind, severity, subject, culprit, newMessage, newAdvice, values, tainted, costNs);
@@ -67,6 +71,7 @@ public record Finding(
           case Incidents.RING -> List.of(SAMPLES + "*", CPU_WAIT);
           case "counters" -> List.of(COUNTER + "*", IPC);
           case "regions" -> List.of("region.*");
+          case "lock_waits" -> List.of("lock_waits.*");
           case "reads" -> List.of("reads.*");
           case "gpu_ops" -> List.of("gpu.*", "kernel.*");
           case "gpu_waits" -> List.of("gpu_waits.*");

@@ -36,12 +36,12 @@ final class Causes {
               .with("worst_start_ns", each.instance.startNs());
       findings.accept(
           known && windows.get(each) instanceof OffCpu off
-              ? explained(finding, off, each.instance.ns())
+              ? explained(finding, off, each.instance.ns(), evidence.knowsWakeups())
               : finding);
     }
   }
 
-  private static Finding explained(Finding finding, OffCpu off, long ns) {
+  private static Finding explained(Finding finding, OffCpu off, long ns, boolean knowsWakeups) {
     long runningNs = ns - off.preemptedNs() - off.blockedNs();
     long mostNs = Math.max(runningNs, Math.max(off.preemptedNs(), off.blockedNs()));
     String cause =
@@ -51,7 +51,9 @@ final class Causes {
           case "preempted" ->
               "Other threads had its CPU. See cpu-wait, or give it a CPU or a higher priority.";
           case "blocked" ->
-              "It was waiting for I/O, a lock or a timer. Take that out of the region.";
+              "It was waiting for I/O, a lock or a timer"
+                  + (knowsWakeups ? "" : ", or for a CPU after one")
+                  + ". Take that out of the region.";
           default -> finding.advice();
         };
     return finding

@@ -10,6 +10,7 @@ import dev.perfquet.analyzer.finding.Severity;
 import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.Durations;
+import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
@@ -143,23 +144,42 @@ public final class DeadlineMissed implements Check {
       return;
     }
     // One that never ended has no duration, but the watchdog may have seen it run too long.
-    evidence.incidents(Incidents.OVERRUN).stream()
-        .filter(seen -> named.unended() > 0 && named.name().equals(seen.text(Incidents.SUBJECT)))
-        .mapToLong(seen -> seen.number(Incidents.DURATION_NS, 0))
-        .filter(ns -> ns > deadline.budgetNs())
-        .max()
-        .ifPresent(
-            ns ->
-                findings.accept(
-                    finding(
-                            Severity.ERROR,
-                            named.name(),
-                            subject + " ran past" + budget + " and never ended.",
-                            Causes.advice(spans))
-                        .with("count", 1)
-                        .with("worst_ns", ns)
-                        .with("budget_ns", deadline.budgetNs())
-                        .costing(ns)));
+    long seenNs =
+        evidence.incidents(Incidents.OVERRUN).stream()
+            .filter(
+                seen -> named.unended() > 0 && named.name().equals(seen.text(Incidents.SUBJECT)))
+            .mapToLong(seen -> seen.number(Incidents.DURATION_NS, 0))
+            .max()
+            .orElse(0);
+    long openNs = 0;
+    if (named.firstUnended() instanceof Spans.Instance open) {
+      long threadEndNs =
+          evidence.threads().at((int) open.pid(), (int) open.tid(), open.startNs()).endNs();
+      openNs =
+          (threadEndNs == Cells.NULL ? evidence.info().number(Runs.DURATION_NS, 0) : threadEndNs)
+              - open.startNs();
+    }
+    long ns = seenNs > deadline.budgetNs() ? seenNs : openNs;
+    if (ns > deadline.budgetNs()) {
+      // Its thread may have gone on to another program, so only the watchdog's sighting is proof.
+      findings.accept(
+          finding(
+                  ns == seenNs ? Severity.ERROR : Severity.WARNING,
+                  named.name(),
+                  subject
+                      + (ns == seenNs
+                          ? " ran past" + budget + " and never ended."
+                          : " never ended, and its thread lived "
+                              + Durations.format(ns)
+                              + " longer, past"
+                              + budget
+                              + "."),
+                  Causes.advice(spans))
+              .with("count", 1)
+              .with("worst_ns", ns)
+              .with("budget_ns", deadline.budgetNs())
+              .costing(ns));
+    }
   }
 
   private record Cause(@Nullable String culprit, String explanation, String advice) {}

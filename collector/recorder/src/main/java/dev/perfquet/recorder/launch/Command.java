@@ -60,12 +60,12 @@ public final class Command implements AutoCloseable {
 
   /// Lets the command exec.
   ///
-  /// @throws CannotRunException if it cannot
+  /// @throws StatusException if it cannot
   public void release() {
     long errno = decide(true);
     if (errno != 0) {
       await();
-      throw new CannotRunException(program, errno);
+      throw StatusException.cannotRun(program, errno);
     }
   }
 

@@ -2,8 +2,6 @@ package dev.perfquet.recorder.linux;
 
 import dev.perfquet.formats.BadInputException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// A handle on one process. Unlike a pid, it can never come to mean another.
@@ -38,20 +36,9 @@ public record Pidfd(int pid, int fd) implements AutoCloseable {
     }
   }
 
-  /// Returns handles on its children, their children and so on.
-  public List<Pidfd> descendants() {
-    List<Pidfd> found = new ArrayList<>();
-    for (ProcessHandle descendant :
-        ProcessHandle.of(pid).stream().flatMap(ProcessHandle::descendants).toList()) {
-      Pidfd handle = openIfAlive((int) descendant.pid());
-      // Both are asked after the opening, so neither pid can have been given out again before it.
-      if (handle != null && descendant.isAlive() && !ended(0)) {
-        found.add(handle);
-      } else if (handle != null) {
-        handle.close();
-      }
-    }
-    return found;
+  /// Returns whether a signal or a debugger has stopped it.
+  public boolean stopped() {
+    return "T".equalsIgnoreCase(Proc.stat(Integer.toString(pid), 0));
   }
 
   /// Sends a signal, and returns whether the process was there to take it.

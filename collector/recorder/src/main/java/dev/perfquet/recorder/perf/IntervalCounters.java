@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 /// A process's counters follow it over all CPUs, so migration cannot be taken for multiplexing.
 /// They are apart from the sampling events, whose counts stop whenever the kernel throttles them.
 public final class IntervalCounters {
+  /// Reading every counter of a large host takes a while after the interval's nominal end.
+  private static final long INTERVAL_SLACK_NS = 100_000_000;
+
   /// A descriptor and its previous reading.
   private static final class Meter {
     final EventFd fd;
@@ -72,7 +75,11 @@ public final class IntervalCounters {
                 event -> !event.clock() && event.encodings().getFirst().pmu().equals(Pmu.SOFTWARE))
             .findFirst()
             .orElse(null);
-    derivedClocks = timekeeper == null ? List.of() : lone.stream().filter(Event::clock).toList();
+    // A cgroup's running time can start from a stale clock, which Linux 7.3 was seen to do.
+    derivedClocks =
+        timekeeper == null || scope.cgroup() != null
+            ? List.of()
+            : lone.stream().filter(event -> event.clock() && !onCores(event)).toList();
     List<List<Event>> opened =
         groups.stream().filter(group -> !derivedClocks.contains(group.getFirst())).toList();
     for (Scope.Place place : scope.places()) {
@@ -140,6 +147,9 @@ public final class IntervalCounters {
                       delta.count(),
                       counter.key.pmu.equals(Pmu.SOFTWARE) ? delta.runningNs() : delta.enabledNs(),
                       delta.runningNs());
+      if (counter.key.cpu >= 0) {
+        tally = tally.within(timeNs - lastNs + INTERVAL_SLACK_NS);
+      }
       for (Event clock : counter.key.event.equals(timekeeper) ? derivedClocks : List.<Event>of()) {
         tallies.merge(
             new Key(clock, Pmu.SOFTWARE, counter.key.pid, counter.key.cpu),

@@ -5,7 +5,6 @@ import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Samples;
-import dev.perfquet.formats.table.Switches;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,16 +38,17 @@ public final class LossLedger {
     }
     // By now the events' counts may include later losses, so this one takes its share of each.
     Map<Streams.Stream, Long> unreported = unreported(cpu);
-    Streams.Stream tracking = new Streams.Stream(null, true, cpu);
-    long ofTracking = Math.min(count, Objects.requireNonNullElse(unreported.remove(tracking), 0L));
+    long left = count;
+    // Only a sampler's count can hold skipped samples, so the others are served first.
+    for (Streams.Stream stream :
+        unreported.keySet().stream().filter(each -> each.event() == null).toList()) {
+      long own = Math.min(left, Objects.requireNonNull(unreported.remove(stream)));
+      left -= own;
+      report(stream, fromNs, toNs, own);
+    }
     double share =
-        Math.min(
-            1,
-            (count - ofTracking)
-                / (double) unreported.values().stream().mapToLong(Long::longValue).sum());
-    unreported.replaceAll((_, lost) -> Math.round(lost * share));
-    unreported.put(tracking, ofTracking);
-    unreported.forEach((stream, lost) -> report(stream, fromNs, toNs, lost));
+        Math.min(1, left / (double) unreported.values().stream().mapToLong(Long::longValue).sum());
+    unreported.forEach((stream, lost) -> report(stream, fromNs, toNs, Math.round(lost * share)));
   }
 
   /// Books the samples skipped so far on CPUs whose ring has never been full, so that a crash keeps
@@ -126,12 +126,9 @@ public final class LossLedger {
       return;
     }
     reported.merge(stream, count, Long::sum);
-    String source =
-        !stream.tracks()
-            ? Samples.TABLE.name()
-            : stream.event() == null ? Switches.TABLE.name() : Incidents.RING;
+
     run.add(
-        incident(source, stream.cpu(), fromNs, toNs)
+        incident(stream.source(), stream.cpu(), fromNs, toNs)
             .set(Incidents.SUBJECT, stream.event())
             .set(Incidents.COUNT, count)
             .set(

@@ -5,6 +5,7 @@ import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_CPU;
 import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_IDENTIFIER;
 import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_IP;
 import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_PERIOD;
+import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_RAW;
 import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_TID;
 import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_TIME;
 
@@ -12,6 +13,9 @@ import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.perf.EventFormat;
 import dev.perfquet.formats.perf.PerfRecord;
 import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Samples;
+import dev.perfquet.formats.table.Switches;
 import dev.perfquet.recorder.events.Event;
 import dev.perfquet.recorder.linux.Advice;
 import dev.perfquet.recorder.linux.Proc;
@@ -35,13 +39,19 @@ public final class Streams implements AutoCloseable {
   /// @param samplers groups of events to sample, each with its rate
   /// @param ringBytes each ring's size, or 0 for as much as is useful and allowed
   public record Wanted(
-      List<List<Event>> samplers, boolean stacks, boolean switches, int ringBytes) {}
+      List<List<Event>> samplers,
+      List<Trace> traces,
+      boolean stacks,
+      boolean switches,
+      int ringBytes) {}
 
-  /// An event's descriptors on one CPU. With `tracks`, they carry switch, thread and mapping
-  /// records.
+  /// An event's descriptors on one CPU.
   ///
   /// @param event what they sample, if anything
-  record Stream(@Nullable String event, boolean tracks, int cpu) {}
+  /// @param source the table that their records feed, or [Incidents#RING] for samples and switches
+  ///   alike
+  /// @param tracks whether they carry switch, thread and mapping records
+  record Stream(@Nullable String event, String source, boolean tracks, int cpu) {}
 
   private final OpenEvents open;
   private final Wanted wanted;
@@ -49,6 +59,7 @@ public final class Streams implements AutoCloseable {
   private final EventFormat tracking = new EventFormat("", IDENTITY, 0, true, Cells.NULL, 0);
   private final Long2ObjectHashMap<EventFormat> formats = new Long2ObjectHashMap<>();
   private final Map<Stream, List<EventFd>> fds = new LinkedHashMap<>();
+  private final Map<Trace, EventFormat> traced = new HashMap<>();
   private final List<Ring> rings = new ArrayList<>();
 
   public Streams(OpenEvents open, Wanted wanted, BitSet cpus) {
@@ -74,10 +85,11 @@ public final class Streams implements AutoCloseable {
   /// Rings count as the recorder's memory, so many CPUs get the 512 KiB that any user may lock.
   private int usefulRingBytes(int cpus) {
     boolean fast =
-        wanted.samplers.stream()
-            .flatMap(List::stream)
-            .map(event -> Objects.requireNonNull(event.rate()))
-            .anyMatch(rate -> !rate.frequency() || rate.value() > 10_000);
+        wanted.traces.stream().anyMatch(Trace::stacks)
+            || wanted.samplers.stream()
+                .flatMap(List::stream)
+                .map(event -> Objects.requireNonNull(event.rate()))
+                .anyMatch(rate -> !rate.frequency() || rate.value() > 10_000);
     return Math.clamp(
         Integer.highestOneBit((fast ? 32 << 20 : 8 << 20) / Math.max(1, cpus)),
         512 << 10,
@@ -144,12 +156,19 @@ public final class Streams implements AutoCloseable {
   private void attach(Ring ring) {
     Map<Event, EventFormat> described = new HashMap<>();
     Event carrier = carrier(ring.cpu) == null ? null : wanted.samplers.getFirst().getFirst();
-    fds.put(new Stream(carrier == null ? null : carrier.name(), true, ring.cpu), ring.writers);
+    fds.put(
+        new Stream(
+            carrier == null ? null : carrier.name(),
+            carrier == null ? Switches.TABLE.name() : Incidents.RING,
+            true,
+            ring.cpu),
+        ring.writers);
     if (carrier != null) {
       ring.writers.forEach(
           fd -> formats.put(fd.id(), described.computeIfAbsent(carrier, this::format)));
     }
     for (Scope.Place place : open.scope().places()) {
+      wanted.traces.forEach(trace -> trace(trace, place, ring));
       for (List<Event> group :
           wanted.samplers.subList(carrier == null ? 0 : 1, wanted.samplers.size())) {
         open.openGroup(
@@ -160,10 +179,41 @@ public final class Streams implements AutoCloseable {
             (event, _, fd) -> {
               fd.writeTo(ring.writers.getFirst());
               formats.put(fd.id(), described.computeIfAbsent(event, this::format));
-              fds.computeIfAbsent(new Stream(event.name(), false, ring.cpu), _ -> new ArrayList<>())
+              fds.computeIfAbsent(
+                      new Stream(event.name(), Samples.TABLE.name(), false, ring.cpu),
+                      _ -> new ArrayList<>())
                   .add(fd);
             });
       }
+    }
+  }
+
+  private void trace(Trace trace, Scope.Place place, Ring ring) {
+    long type = IDENTITY | SAMPLE_RAW | (trace.stacks() ? SAMPLE_CALLCHAIN : 0);
+    Event event = trace.event();
+    Attr attr =
+        new Attr(event, event.encodings().getFirst())
+            .recording(type, open.access().countsLost())
+            .sampling(Objects.requireNonNull(event.rate()), 0)
+            .set(Attr.EXCLUDE_CALLCHAIN_KERNEL);
+    if (open.open(event, attr, place, ring.cpu, null) instanceof EventFd fd) {
+      fd.writeTo(ring.writers.getFirst());
+      formats.put(
+          fd.id(),
+          traced.computeIfAbsent(
+              trace,
+              _ -> {
+                EventFormat format = new EventFormat(event.name(), type, 0, true, 1, maxStack);
+                if (trace.table().equals(Switches.TABLE)) {
+                  format.scheduler(trace.format(), false);
+                } else {
+                  format.futex(trace.stacks());
+                }
+                return format;
+              }));
+      fds.computeIfAbsent(
+              new Stream(null, trace.table().name(), false, ring.cpu), _ -> new ArrayList<>())
+          .add(fd);
     }
   }
 

@@ -56,6 +56,16 @@ record Tally(long raw, long enabledNs, long runningNs, @Nullable Double value, S
     return sum.status.equals(Counters.ESTIMATED) ? sum : sum.marked(Counters.NOT_COUNTED);
   }
 
+  /// Corrects times that one CPU cannot have had. A count that would be scaled by them has no
+  /// value.
+  Tally within(long mostNs) {
+    return enabledNs <= mostNs
+        ? this
+        : status.equals(Counters.COUNTED)
+            ? new Tally(raw, mostNs, mostNs, value, status)
+            : marked(Counters.IMPLAUSIBLE);
+  }
+
   Tally marked(String reason) {
     return new Tally(raw, enabledNs, runningNs, null, reason);
   }

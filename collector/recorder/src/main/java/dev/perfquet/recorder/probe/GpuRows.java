@@ -57,7 +57,7 @@ final class GpuRows implements OpenRows {
 
   /// After a longer pause between two sightings, the process may have been stopped, and that time
   /// is no evidence.
-  private static final long LONGEST_UNSEEN_NS = 250_000_000;
+  static final long LONGEST_UNSEEN_NS = 250_000_000;
 
   private final RunWriter run;
   private final TableWriter rows;

@@ -22,6 +22,10 @@ final class Image {
   int rings;
   final long[] tallies = new long[Protocol.Tally.values().length];
   long talliedNs = -1;
+
+  /// When it was last seen to be stopped.
+  long stoppedNs;
+
   @Nullable GpuProcess gpu;
 
   Image(int pid, boolean sameNamespace, int number, @Nullable Pidfd handle) {

@@ -78,6 +78,13 @@ public final class ProbeDecoder {
   private long startNs;
   private long roundNs;
 
+  /// A job that was suspended along with its recorder is not overdue when it resumes, so a region's
+  /// time counts from here.
+  private long watchedSinceNs;
+
+  private boolean anyRing;
+  private final boolean selfSampling;
+
   /// `onCuda` runs whenever a process turns out to use an NVIDIA device.
   public ProbeDecoder(
       RunWriter run,
@@ -91,6 +98,7 @@ public final class ProbeDecoder {
     this.watchdog = watchdog;
     this.notices = notices;
     this.onCuda = onCuda;
+    selfSampling = !plan.sampleEvents().names().isEmpty();
     regions = new RegionRows(run, plan, sources);
     gpu = new GpuRows(run);
     waits = new WaitRows(run, sources);
@@ -105,6 +113,7 @@ public final class ProbeDecoder {
 
   void attach(Source source) {
     sources.add(source);
+    anyRing = true;
     source.image.rings++;
     if (images.add(source.image)) {
       source.image.talliedNs = roundNs;
@@ -257,6 +266,9 @@ public final class ProbeDecoder {
           }
           return ended;
         });
+    if (roundNs - previousNs > GpuRows.LONGEST_UNSEEN_NS) {
+      watchedSinceNs = roundNs;
+    }
     if (watchdog.armed() && roundNs > previousNs) {
       watchdog.observe(roundNs, inProgress());
     }
@@ -274,6 +286,11 @@ public final class ProbeDecoder {
   /// Returns the work that is known to have been going on at the round's start.
   private List<Watchdog.Work> inProgress() {
     List<Watchdog.Work> work = new ArrayList<>();
+    for (Image image : images) {
+      if (watchdog.signals() && image.handle != null && image.handle.stopped()) {
+        image.stoppedNs = roundNs;
+      }
+    }
     for (Source source : sources) {
       for (Source.OpenRegion region : source.regions.subList(0, source.depth)) {
         work.add(
@@ -283,7 +300,8 @@ public final class ProbeDecoder {
                 source.image.pid,
                 source.image.handle,
                 (long) source.number << 40 ^ region.number,
-                roundNs - region.startNs,
+                roundNs
+                    - Math.max(region.startNs, Math.max(watchedSinceNs, source.image.stoppedNs)),
                 roundNs));
       }
     }
@@ -344,7 +362,7 @@ public final class ProbeDecoder {
                   fromNs,
                   Reads.TABLE.name(),
                   Incidents.THREADS_MISSED,
-                  "threads could not open their event, for want of a descriptor or a counter");
+                  "they had no descriptor or counter for their event, or the program closed it");
           case QUEUES_MADE, QUEUES_RELEASED, EVENTS_MADE, EVENTS_RELEASED -> null;
         };
     return incident != null
@@ -367,6 +385,11 @@ public final class ProbeDecoder {
     record.between(startNs, Long.MAX_VALUE);
     gpu.endRound(record, Long.MAX_VALUE);
     watchdog.finish();
+    if (selfSampling && !anyRing) {
+      String why = "the command did not load the sampler, as a static or setuid program does not";
+      notices.accept("there are no self-samples: " + why);
+      run.add(Incidents.row(0, Reads.TABLE.name(), Incidents.THREADS_MISSED, why));
+    }
     for (Image image : images) {
       writeTallies(image);
       end(image);

@@ -9,6 +9,7 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 /// What the probe is asked to do in a launched command.
@@ -57,6 +58,11 @@ public record ProbePlan(
     added.put("PERFQUET_LIBRARY", library("libperfquet.so"));
     if (!sampleEvents.counters.isEmpty()) {
       append(added, starter, "LD_PRELOAD", "libperfquet-sampler.so");
+      // AddressSanitizer otherwise refuses to start behind any preloaded library.
+      added.put(
+          "ASAN_OPTIONS",
+          "verify_asan_link_order=0:"
+              + Objects.requireNonNullElse(starter.variable("ASAN_OPTIONS"), ""));
     }
     if (gpu) {
       // The layer listed last is called first, so it sees the calls as the program makes them.

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.perfquet.recorder.launch.Starter;
 import dev.perfquet.recorder.linux.Errno;
+import dev.perfquet.recorder.linux.Proc;
 import dev.perfquet.recorder.linux.Struct;
 import dev.perfquet.recorder.linux.Syscall;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HexFormat;
@@ -74,6 +76,13 @@ public final class ProbeSocket implements AutoCloseable {
   public Map<String, String> environment(
       ProbePlan plan, Starter starter, Consumer<String> occupied) {
     return plan.environment(starter, name, token, occupied);
+  }
+
+  /// Returns whether a process has this run's token in its environment, and so descends from its
+  /// command.
+  public boolean gaveTokenTo(int pid) {
+    return String.valueOf(Proc.text(Path.of("/proc/" + pid + "/environ")))
+        .contains(HexFormat.of().formatHex(token));
   }
 
   int fd() {

@@ -10,6 +10,7 @@ import dev.perfquet.recorder.linux.Signals;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -68,7 +69,7 @@ public final class Watchdog {
   private final List<Deadline> deadlines;
   private final Policy policy;
   private final Consumer<String> notices;
-  private final @Nullable Command command;
+  private final @Nullable Family family;
   private final String program;
   private final Set<String> reported = new HashSet<>();
   private final List<Case> cases = new ArrayList<>();
@@ -81,13 +82,13 @@ public final class Watchdog {
       RunWriter run,
       List<Deadline> deadlines,
       Policy policy,
-      @Nullable Command command,
+      @Nullable Family family,
       String program,
       Consumer<String> notices) {
     this.run = run;
     this.deadlines = deadlines;
     this.policy = policy;
-    this.command = command;
+    this.family = family;
     this.program = program;
     this.notices = notices;
   }
@@ -98,6 +99,10 @@ public final class Watchdog {
 
   public boolean armed() {
     return !deadlines.isEmpty();
+  }
+
+  public boolean signals() {
+    return policy.signals();
   }
 
   /// Returns whether it has signalled any process. Any thread may ask.
@@ -135,12 +140,14 @@ public final class Watchdog {
       }
     }
     observeCommand(nowNs);
+    adoptLatecomers();
     cases.removeIf(
         open -> advance(open, open.key == null || overdue.contains(open.key), inProgress));
     closeReleased();
   }
 
   private void observeCommand(long nowNs) {
+    Command command = family == null ? null : family.command();
     long elapsedNs = command == null || commandOverdue ? 0 : command.elapsedAt(startNs + nowNs);
     Deadline missed =
         deadlines.stream()
@@ -150,11 +157,38 @@ public final class Watchdog {
     if (missed != null && command != null && !command.process().ended(0)) {
       commandOverdue = true;
       overrun(command.process().pid(), program, "the command", elapsedNs, missed);
-      List<Pidfd> family = policy.signals() ? command.process().descendants() : List.of();
-      released.addAll(family);
-      Stream.concat(Stream.of(command.process()), family.stream())
+      // Its children are found first, while they are still its own.
+      List<Pidfd> others =
+          family == null || !policy.signals()
+              ? List.of()
+              : family.others(List.of(command.process()));
+      released.addAll(others);
+      Stream.concat(Stream.of(command.process()), others.stream())
           .forEach(process -> ask(process, program, null));
     }
+  }
+
+  /// Gives each process that an overdue command has started since `elder` was asked to stop the
+  /// same grace.
+  private void adoptFamily(Case elder) {
+    for (Pidfd process :
+        Objects.requireNonNull(family).others(cases.stream().map(open -> open.process).toList())) {
+      released.add(process);
+      cases.add(new Case(process, program, null, elder.signalledNs));
+    }
+  }
+
+  /// Looks for new processes of an overdue command just before its old ones are killed.
+  private void adoptLatecomers() {
+    cases.stream()
+        .filter(
+            open ->
+                open.key == null
+                    && open.killedNs < 0
+                    && policy.action() == Policy.Action.KILL
+                    && nowNs() - open.signalledNs >= policy.graceNs())
+        .findFirst()
+        .ifPresent(this::adoptFamily);
   }
 
   private void overrun(int pid, String subject, String what, long elapsedNs, Deadline missed) {
@@ -266,6 +300,9 @@ public final class Watchdog {
       if (open.key == null && open.killedNs < 0 && policy.action() == Policy.Action.KILL) {
         open.process.ended(open.signalledNs + policy.graceNs() - nowNs());
       }
+    }
+    adoptLatecomers();
+    for (Case open : cases) {
       if (!advance(open, open.key == null, List.of()) && open.killedNs >= 0) {
         open.process.ended(open.killedNs + CONFIRM_NS + 1 - nowNs());
         advance(open, false, List.of());
