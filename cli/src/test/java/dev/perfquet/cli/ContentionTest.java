@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.LockWaits;
 import dev.perfquet.formats.table.Switches;
 import java.io.IOException;
@@ -23,8 +25,9 @@ class ContentionTest extends EndToEnd {
 
   @Test
   void aConvoyNamesItsLockAndHolderAndIdleWorkersAreNoContention() {
+    need("tracepoints");
     cli.compile("locks.c");
-    withTracefs("$PQ record --locks ./locks convoy").ok();
+    cli.shell("$PQ record --locks ./locks convoy").ok();
     assertThat(Cli.findings(cli.report(), "lock-wait"))
         .singleElement()
         .satisfies(
@@ -35,21 +38,22 @@ class ContentionTest extends EndToEnd {
               assertThat(finding.get("values").get("wait_ns").asLong())
                   .isGreaterThan(1_000_000_000);
             });
-    withTracefs("$PQ record --locks ./locks idle").ok();
+    cli.shell("$PQ record --locks ./locks idle").ok();
     assertThat(count(LockWaits.TABLE)).isPositive();
     assertThat(Cli.findings(cli.report(), "lock-wait")).isEmpty();
   }
 
   @Test
   void wakeUpsAreRecordedWhereAllowedAndOnlyThen() {
+    need("tracepoints");
     cli.compile("locks.c");
-    withTracefs("$PQ record --wakeups ./locks convoy").ok();
+    cli.shell("$PQ record --wakeups ./locks convoy").ok();
     assertThat(cli.rows(Switches.TABLE))
         .extracting(row -> row.text(Switches.KIND))
         .contains(Switches.WOKEN);
     assertThat(cli.report().get("metrics").get("wakeup.mean_ns").asLong())
         .isBetween(1L, cli.report().get("metrics").get("wakeup.max_ns").asLong());
-    withTracefs("$PQ record --no-wakeups ./locks convoy").ok();
+    cli.shell("$PQ record --no-wakeups ./locks convoy").ok();
     assertThat(cli.rows(Switches.TABLE))
         .extracting(row -> row.text(Switches.KIND))
         .doesNotContain(Switches.WOKEN);
@@ -58,26 +62,45 @@ class ContentionTest extends EndToEnd {
   @Test
   void waitsAgreeWithPerfSchedOnTheSameFile() {
     needProgram("perf");
+    needRoot();
+    need("tracepoints");
+    // perf mounts tracefs and leaves it there.
+    cli.exec(
+            "unshare",
+            "-m",
+            "perf",
+            "sched",
+            "record",
+            "-o",
+            "sched.data",
+            "./work",
+            "family",
+            "200")
+        .ok();
+    cli.run("import", "sched.data").ok();
     String latency =
-        withTracefs(
-                """
-        perf sched record -o sched.data ./work family 200 >&2 && $PQ import sched.data >&2 && perf sched latency -p -i sched.data""")
-            .ok()
-            .out();
+        cli.exec("unshare", "-m", "perf", "sched", "latency", "-p", "-i", "sched.data").ok().out();
     // Task | Runtime | Switches | avg: 1.234 ms | ...
     double theirsMs =
         latency
             .lines()
-            .filter(line -> line.contains("| avg:"))
+            .filter(line -> line.matches(" *(parent|child)-[ab]:.*"))
             .map(line -> line.split("\\|", -1))
             .mapToDouble(
                 cells ->
                     Long.parseLong(cells[2].strip())
                         * Double.parseDouble(cells[3].replaceAll("[^\\d.]", "")))
             .sum();
-    double oursMs = cli.report().get("metrics").get("cpu_wait_ns").asLong() / 1e6;
     assertThat(theirsMs).isGreaterThan(1000);
-    assertThat(oursMs).isCloseTo(theirsMs, withinPercentage(2));
+    try (StoredRun run = cli.lastRun()) {
+      assertThat(
+              new Evidence(run, List.of())
+                  .schedule().accounts().stream()
+                      .filter(thread -> thread.life().label().matches("(parent|child)-[ab] .*"))
+                      .mapToDouble(thread -> thread.waitNs() / 1e6)
+                      .sum())
+          .isCloseTo(theirsMs, withinPercentage(2));
+    }
   }
 
   @Test

@@ -103,17 +103,6 @@ abstract class EndToEnd {
     assumeTrue(System.getProperty("user.name").equals("root"), "this test needs root");
   }
 
-  /// Runs a script where tracepoints can be named, which may take a mount that only it sees.
-  Cli.Result withTracefs(String script) {
-    if (has("tracepoints")) {
-      return cli.shell(script);
-    }
-    String mount = "mount -t tracefs none /sys/kernel/tracing";
-    assumeTrue(
-        cli.exec("unshare", "-m", "sh", "-c", mount).status() == 0, "this host lacks: tracepoints");
-    return cli.exec("unshare", "-m", "bash", "-c", mount + "\n" + script);
-  }
-
   void needProgram(String name) {
     assumeTrue(cli.shell("command -v " + name).status() == 0, name + " is not installed");
   }

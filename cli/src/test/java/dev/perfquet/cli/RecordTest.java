@@ -263,7 +263,8 @@ class RecordTest extends EndToEnd {
     JsonNode report = cli.report();
     assertThat(100 * metric(report, "samples.minor-faults:u"))
         .isCloseTo(metric(report, "counter.page-faults:u"), withinPercentage(2));
-    withTracefs("$PQ record -e sched:sched_process_fork ./work family 0").ok();
+    need("tracepoints");
+    cli.run("record", "-e", "sched:sched_process_fork", "--", work, "family", "0").ok();
     report = cli.report();
     assertThat(
             List.of(
