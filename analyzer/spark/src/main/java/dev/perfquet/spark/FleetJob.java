@@ -135,7 +135,7 @@ public final class FleetJob {
             runIds.size(),
             Math.max(
                 Math.max(FEWEST_TASKS, spark.defaultParallelism()), runIds.size() / RUNS_PER_TASK));
-    Fleet fleet = spark.parallelize(runIds, tasks).mapPartitions(share).treeReduce(Fleet::merge);
+    Fleet fleet = spark.parallelize(runIds, tasks).mapPartitions(share).reduce(Fleet::merge);
     share.remote().sweep();
     return fleet;
   }

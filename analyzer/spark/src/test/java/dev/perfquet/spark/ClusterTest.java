@@ -128,7 +128,7 @@ class ClusterTest {
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       Path jar = Path.of(entry);
       if (entry.endsWith(".jar") && !OURS.matcher(jar.getFileName().toString()).lookingAt()) {
-        Files.createSymbolicLink(jars.resolve(jar.getFileName()), jar);
+        Files.copy(jar, jars.resolve(jar.getFileName()));
       }
     }
     java.util.spi.ToolProvider.findFirst("jar")
@@ -197,7 +197,7 @@ class ClusterTest {
     assertThat(job.waitFor(5, TimeUnit.MINUTES) && job.exitValue() == 0)
         .withFailMessage(() -> log("job"))
         .isTrue();
-    assertThat(log("job")).contains("ExecutorLostFailure");
+    assertThat(log("job")).contains("Lost executor");
     assertThat(fleet.saved()).isEqualTo(fleet.expected());
     assertThat(fleet.root().resolve("_work")).isEmptyDirectory();
     assertThat(Store.open(fleet.root()).verify().damage()).isEmpty();
