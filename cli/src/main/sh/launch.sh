@@ -33,6 +33,8 @@ bench | demo | doctor | record)
   # The optimising compiler would take more CPU from the measured program than it gives back.
   options+=(-Xrs -XX:TieredStopAtLevel=1 -XX:CICompilerCount=1 -Xms16m -Xmn4m -Xmx1g)
   ;;
+# It is over before the optimising compiler pays, and would spend a third of a long list growing its heap.
+runs) options+=(-XX:TieredStopAtLevel=1 -Xms384m -Xmn256m -XX:MaxRAMPercentage=50) ;;
 *) options+=(-Xms48m -Xmn32m -XX:MaxRAMPercentage=50) ;;
 esac
 [[ -f $installation/classes.aot ]] && options+=("-XX:AOTCache=$installation/classes.aot")

@@ -11,6 +11,7 @@ import dev.perfquet.recorder.Recorder;
 import dev.perfquet.recorder.Target;
 import dev.perfquet.recorder.events.Event;
 import dev.perfquet.recorder.launch.Starter;
+import dev.perfquet.recorder.launch.StatusException;
 import dev.perfquet.recorder.linux.Host;
 import dev.perfquet.recorder.linux.Proc;
 import dev.perfquet.recorder.linux.Signals;
@@ -229,6 +230,26 @@ final class RecordCommand extends Action {
       throw new BadInputException("--repeat takes a number of 1 or more, and needs a command");
     }
     Retention retention = limits.retention();
+    Recorder.Outcome outcome;
+    try {
+      outcome = record(options);
+    } catch (BadInputException | StatusException e) {
+      throw e;
+    } catch (PerfquetException e) {
+      // If the disk is too full to record, only pruning lets the next turn do better.
+      if (retention != null && Store.exists(store())) {
+        retain(retention);
+      }
+      throw e;
+    }
+    if (retention != null && !outcome.signalled()) {
+      retain(retention);
+    }
+    return outcome.exitStatus();
+  }
+
+  /// Returns the outcome of the last repetition.
+  private Recorder.Outcome record(RecordOptions options) {
     Recorder recorder = new Recorder();
     Set<String> said = new HashSet<>();
     for (int done = 1; ; done++) {
@@ -245,15 +266,12 @@ final class RecordCommand extends Action {
         say("recorded run " + outcome.runId() + " in " + store());
       }
       if (done == repeat || outcome.exitStatus() != 0 || outcome.signalled()) {
-        if (retention != null && !outcome.signalled()) {
-          retain(retention);
-        }
-        return outcome.exitStatus();
+        return outcome;
       }
     }
   }
 
-  /// The run is safe by now, so a failure here is told and does not replace the command's status.
+  /// A failure here is told, and does not replace the recording's own status.
   private void retain(Retention retention) {
     try {
       Retention.Outcome outcome = retention.applyUnlessBusy(Store.open(store()));

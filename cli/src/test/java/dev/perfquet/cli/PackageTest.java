@@ -123,7 +123,7 @@ class PackageTest extends EndToEnd {
       void main(String[] args) {
         IO.println(dev.perfquet.probe.Region.class.getSimpleName());
         var store = dev.perfquet.formats.store.Store.asItIs(Path.of(args[0]));
-        IO.println(store.run(store.runIds().getFirst()).rows(dev.perfquet.formats.table.Samples.TABLE).size() > 0);
+        IO.println(store.run(store.runIds().get(1)).rows(dev.perfquet.formats.table.Samples.TABLE).size() > 0);
       }""");
     cli.environment.putAll(
         Map.of(

@@ -1,6 +1,7 @@
 package dev.perfquet.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.perfquet.formats.store.Store;
 import java.io.IOException;
@@ -31,6 +32,27 @@ class UnattendedTest extends EndToEnd {
         .doesNotContain("Nothing found", "file-damaged:");
     assertThat(cli.run("compare", "v=1", "v=2", "--format", "json").json().toString())
         .contains("wall_ns");
+  }
+
+  @Test
+  void aTurnThatFindsTheDiskTooFullStillPrunes() {
+    need("recording");
+    needRoot();
+    assumeTrue(cli.exec("unshare", "-m", "true").status() == 0, "mount namespaces are not allowed");
+    assertThat(
+            cli.exec(
+                    "unshare",
+                    "-m",
+                    "bash",
+                    "-c",
+                    """
+      mkdir small && mount -t tmpfs -o size=10m none small && export PERFQUET_STORE=small/store
+      $PQ record -q true && fallocate -l 9m small/other
+      $PQ record -q --max-size 0 sleep 1; echo $?
+      ls small/store/_manifests | grep -q pruned""")
+                .ok()
+                .out())
+        .isEqualTo("125\n");
   }
 
   @Test

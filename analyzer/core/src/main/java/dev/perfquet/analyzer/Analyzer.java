@@ -123,16 +123,18 @@ public final class Analyzer {
 
   private static RunReport analyze(
       StoredRun run, List<Deadline> deadlines, List<Bystander> bystanders) {
+    if (run.pruned()) {
+      return PrunedRun.report(run, deadlines);
+    }
+    List<Bystander> whole = bystanders.stream().filter(other -> !other.run().pruned()).toList();
     try {
-      return run.pruned()
-          ? PrunedRun.report(run, deadlines)
-          : check(new Evidence(run, deadlines, bystanders));
+      return check(new Evidence(run, deadlines, whole));
     } catch (BadInputException e) {
-      // It may have been pruned while it was being read.
-      if (!run.pruned()) {
+      // One of them may have been pruned while it was being read.
+      if (!run.pruned() && whole.stream().noneMatch(other -> other.run().pruned())) {
         throw e;
       }
-      return PrunedRun.report(run, deadlines);
+      return analyze(run, deadlines, whole);
     }
   }
 

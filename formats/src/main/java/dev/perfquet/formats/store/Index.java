@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 
 /// A cache of one small table's rows for many runs, as opening a file for each run is slow.
@@ -30,6 +32,11 @@ final class Index {
   private static final int FULL_RUNS = 4_096;
 
   private static final int FULL_ROWS = 200_000;
+
+  /// Reading a small file is mostly waiting, for the disk or for the Parquet reader's threads.
+  private static final int READERS = 32;
+
+  private record Read(String runId, @Nullable List<Row> rows) {}
 
   private final Table table;
   private final Path folder;
@@ -49,11 +56,14 @@ final class Index {
             .resolve(table.name() + "-" + HexFormat.of().toHexDigits(columns));
   }
 
-  /// Passes on the rows of each run, in no order. `source` reads a run that is not cached, or gives
-  /// null to leave it out.
+  /// Passes on the rows of each run, in no order.
+  ///
+  /// @param stored reads a run that is not cached, on any thread, or gives null
+  /// @param missing is then asked on this thread, and gives null to leave the run out
   void scan(
       Collection<String> runIds,
-      Function<String, @Nullable List<Row>> source,
+      Function<String, @Nullable List<Row>> stored,
+      Function<String, @Nullable List<Row>> missing,
       BiConsumer<String, Slice> consumer) {
     Set<String> wanted = new LinkedHashSet<>(runIds);
     for (Path path : wanted.size() < FEWEST_RUNS ? List.<Path>of() : files()) {
@@ -68,8 +78,16 @@ final class Index {
         }
       }
     }
-    for (String runId : wanted) {
-      if (source.apply(runId) instanceof List<Row> rows) {
+    Function<String, Read> read = id -> new Read(id, stored.apply(id));
+    Iterator<Read> reads =
+        (wanted.size() < FEWEST_RUNS
+                ? wanted.stream().map(read)
+                : wanted.stream().gather(Gatherers.mapConcurrent(READERS, read)))
+            .iterator();
+    while (reads.hasNext()) {
+      Read next = reads.next();
+      String runId = next.runId();
+      if ((next.rows() == null ? missing.apply(runId) : next.rows()) instanceof List<Row> rows) {
         consumer.accept(runId, Slice.of(table, rows));
         added.put(runId, rows);
         addedRows += rows.size();

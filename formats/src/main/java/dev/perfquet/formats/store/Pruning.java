@@ -3,6 +3,7 @@ package dev.perfquet.formats.store;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Table;
 import dev.perfquet.formats.table.Tables;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -119,7 +120,7 @@ public final class Pruning {
 
   /// Takes the lock that keeps two pruners from doing the same work, or returns null if another has
   /// it and `wait` is false. Safety does not rest on it.
-  public @Nullable FileChannel lock(boolean wait) throws IOException {
+  public @Nullable Closeable lock(boolean wait) throws IOException {
     Path file = Files.createDirectories(layout.root().resolve(Layout.INDEX)).resolve("pruning");
     FileChannel channel =
         FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);

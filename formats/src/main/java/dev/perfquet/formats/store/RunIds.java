@@ -15,6 +15,8 @@ final class RunIds {
   /// Each 0 stands for a digit, and each x for a hexadecimal one.
   private static final String FORM = "00000000-000000-000-xxxxxxxxxx";
 
+  static final int LENGTH = FORM.length();
+
   private static final AtomicLong LAST_MILLIS = new AtomicLong();
 
   private RunIds() {}

@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -140,18 +142,37 @@ public final class Store {
     // A finishing run leaves _work only after it has a manifest, so this order misses none.
     Set<String> ids = idsIn(Layout.WORK);
     ids.removeIf(id -> !Files.exists(layout.work(id).header()));
-    finished = new HashSet<>();
-    for (String name : names(Layout.MANIFESTS)) {
-      if (RunIds.in(name) instanceof String id) {
-        (name.length() == id.length() + ".json".length() ? finished : ids).add(id);
+    // Listing these two folders is most of what a command does in a large store.
+    CompletableFuture<List<List<String>>> days =
+        CompletableFuture.supplyAsync(
+            () ->
+                Stream.concat(Stream.of(""), names(Runs.TABLE.name()).stream())
+                    .map(day -> names(Runs.TABLE.name() + "/" + day))
+                    .toList());
+    List<String> manifests = names(Layout.MANIFESTS);
+    finished = HashSet.newHashSet(manifests.size());
+    List<String> others = new ArrayList<>();
+    for (String name : manifests) {
+      if (name.length() != RunIds.LENGTH + ".json".length()) {
+        others.add(name);
+      } else if (RunIds.in(name) instanceof String id) {
+        finished.add(id);
       }
     }
-    ids.addAll(idsIn(Runs.TABLE.name()));
-    for (String day : names(Runs.TABLE.name())) {
-      ids.addAll(idsIn(Runs.TABLE.name() + "/" + day));
+    try {
+      days.join().forEach(others::addAll);
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof PerfquetException cause ? cause : e;
     }
-    ids.addAll(finished);
-    return ids.stream().sorted().toList();
+    for (String name : others) {
+      if (name.length() >= RunIds.LENGTH
+          && !finished.contains(name.substring(0, RunIds.LENGTH))
+          && RunIds.in(name) instanceof String id) {
+        ids.add(id);
+      }
+    }
+    ids.removeIf(finished::contains);
+    return Stream.concat(ids.stream(), finished.stream()).sorted().toList();
   }
 
   private Set<String> idsIn(String folder) {
@@ -183,6 +204,7 @@ public final class Store {
               Row info = info(id);
               return info.has(Runs.STATUS) ? List.of(info) : null;
             },
+            _ -> null,
             (id, slice) -> described.put(id, slice.batch().row(Runs.TABLE, slice.from())));
     Map<String, Row> rows = LinkedHashMap.newLinkedHashMap(runIds.size());
     runIds.forEach(id -> rows.put(id, described.get(id) instanceof Row known ? known : info(id)));
@@ -222,13 +244,13 @@ public final class Store {
     new Index(layout, table)
         .scan(
             runIds,
+            id -> results(id).read(table),
             id -> {
-              List<Row> rows = results(id).read(table);
-              if (rows == null && missing.apply(id) instanceof List<Row> computed) {
+              List<Row> computed = missing.apply(id);
+              if (computed != null) {
                 results(id).save(table, computed);
-                return computed;
               }
-              return rows;
+              return computed;
             },
             consumer);
   }

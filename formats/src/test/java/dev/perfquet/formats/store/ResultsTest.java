@@ -134,6 +134,7 @@ class ResultsTest {
     new Index(new Layout(root), Runs.TABLE)
         .scan(
             ids,
+            _ -> null,
             id -> {
               misses.incrementAndGet();
               return List.of(info(id));

@@ -7,6 +7,7 @@ import dev.perfquet.formats.PerfquetException;
 import dev.perfquet.formats.store.Pruning;
 import dev.perfquet.formats.store.Store;
 import dev.perfquet.formats.store.StoredRun;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -47,7 +48,7 @@ public record Retention(@Nullable Long maxAgeNs, @Nullable Long maxBytes) {
   }
 
   private Outcome run(Store store, Mode mode) {
-    try (var lock = mode == Mode.PLAN ? null : store.pruning().lock(mode == Mode.WAIT)) {
+    try (Closeable lock = mode == Mode.PLAN ? null : store.pruning().lock(mode == Mode.WAIT)) {
       return lock == null && mode != Mode.PLAN
           ? new Outcome(List.of(), List.of())
           : prune(store, mode == Mode.PLAN);

@@ -12,6 +12,7 @@ import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.Pruning;
+import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.store.Store;
 import dev.perfquet.formats.store.StoredRun;
@@ -20,9 +21,11 @@ import dev.perfquet.formats.table.GpuDevices;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
+import dev.perfquet.formats.table.Switches;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -120,6 +123,28 @@ class RetentionTest {
     assertThat(report(id, "2s").notChecked())
         .extracting(RunReport.NotChecked::kind)
         .contains(CheckKind.DEADLINE);
+  }
+
+  @Test
+  void aRunIsReportedBesideAPrunedOneThatOverlappedIt() throws IOException {
+    List<String> ids = new ArrayList<>();
+    for (int tid = 1; tid <= 2; tid++) {
+      Planted run =
+          new Planted(root)
+              .thread(tid, "t" + tid)
+              .switched(0, 0, tid, Switches.IN)
+              .switched(tid * Planted.MS, 0, tid, Switches.PREEMPTED)
+              .switched(900 * Planted.MS, 0, tid, Switches.IN);
+      run.info.set(Runs.BOOT_ID, "boot").set(Runs.START_MONOTONIC_NS, 0);
+      ids.add(run.report().runId());
+    }
+    SavedResults.ensure(store(), ids.getFirst());
+    assertThat(store().pruning().prune(ids.getFirst())).isTrue();
+    assertThat(
+            Analyzer.analyzeTogether(
+                new RunSelector(List.of(), null, null).select(root), List.of()))
+        .hasSize(2)
+        .allMatch(report -> !Planted.findings(report, CheckKind.CPU_WAIT).isEmpty());
   }
 
   @Test
