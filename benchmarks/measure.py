@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 ROOT = Path(__file__).resolve().parent.parent
 PERFQUET = str(ROOT / "perfquet")
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -82,6 +84,14 @@ class Bench:
     def report(self) -> Any:
         """Returns the JSON report of the run added last."""
         return json.loads(self.time([PERFQUET, "report", "--format", "json"]).out)["runs"][0]
+
+    def query(self, sql: str, run_id: str) -> list[Any]:
+        """Runs SQL on the tables of one run."""
+        database = duckdb.connect()
+        for table in (self.folder / "perfquet-data").glob("[a-z]*"):
+            if files := [str(file) for file in table.rglob(f"{run_id}*.parquet")]:
+                database.read_parquet(files).create_view(table.name)
+        return database.sql(sql).fetchall()
 
     def row(self, what: str, ours: str, peer: str = "", verdict: str = "") -> None:
         print(f"| {what} | {ours} | {peer} | {verdict} |", flush=True)

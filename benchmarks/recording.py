@@ -21,7 +21,9 @@ def own_time(timing: Timing) -> float:
 
 
 def slowdown(bench: Bench, what: str, options: list[str], program: list[str]) -> None:
-    commands = [program, [*RECORD, *options, "--", *program], [*PERF, *options, "--", *program]]
+    # perf records no wake-ups here, so neither does perfquet.
+    ours_alike = [*RECORD, "--no-wakeups", *options, "--", *program]
+    commands = [program, ours_alike, [*PERF, *options, "--", *program]]
     alone, ours, perf = bench.medians(commands, 5, own_time)
     points = 100 * (ours - perf) / alone
     bench.row(what, f"{ours / alone:.3f}x", f"perf: {perf / alone:.3f}x", f"{points:+.1f} points")

@@ -11,7 +11,9 @@ static __attribute__((noinline)) void weather(const char *name, volatile struct 
   long reads = 0, aborts = 0, wrong = 0, migrations = 0;
   volatile uint32_t index = 1;
   int last = 0;
-  for (start_storm(12000); !storm_over;) {
+  /* On a busy host the thread sleeps through many moves, so storms go on until it has seen enough. */
+  for (start_storm(2000); !storm_over || migrations < 10000;) {
+    if (storm_over) start_storm(2000);
     int cpu = rseq->cpu_id;
     uint64_t ran_on;
     enum pq_guard outcome = pq_guarded_read(arm, &rseq->cpu_id, cpu, &index, 1, &ran_on);

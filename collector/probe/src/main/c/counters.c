@@ -58,7 +58,8 @@ static int set_aside(int fd) {
   return moved;
 }
 
-static int open_event(const struct pq_encoding *encoding, int leader) {
+/* The kernel allocates memory for each read in the group format, so an event on its own does without. */
+static int open_event(const struct pq_encoding *encoding, int leader, bool grouped) {
   struct perf_event_attr attr = {
       .type = encoding->type,
       .size = sizeof attr,
@@ -66,7 +67,7 @@ static int open_event(const struct pq_encoding *encoding, int leader) {
       .config1 = encoding->config[1],
       .config2 = encoding->config[2],
       .sample_period = encoding->period,
-      .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+      .read_format = (grouped ? PERF_FORMAT_GROUP : 0) | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
   };
   /* Pinned, a group either counts all the time or fails its reads. It never takes turns unseen. */
   uint64_t flags = encoding->flags | (leader < 0 ? 1 << DISABLED | 1 << PINNED : 0);
@@ -96,7 +97,7 @@ static void open_group(struct pq_counter *group, bool guarded, int signal) {
   bool whole = true;
   for (int i = 0; i < group->members && whole; i++) {
     struct pq_counter *counter = &group[i];
-    counter->fd = open_event(counter->encoding, i == 0 ? -1 : group->fd);
+    counter->fd = open_event(counter->encoding, i == 0 ? -1 : group->fd, group->members > 1);
     whole = counter->fd >= 0 && ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id) == 0 &&
             (!signal || signal_this_thread(counter->fd, signal));
     if (whole && guarded && counter->encoding->type != PERF_TYPE_SOFTWARE && counter->encoding->type != PERF_TYPE_TRACEPOINT) {
@@ -161,16 +162,17 @@ static inline __attribute__((always_inline)) bool read_guarded(volatile struct p
 
 static void read_by_syscall(struct pq_counter *group, struct pq_reading *readings) {
   struct {
-    uint64_t count, enabled_ns, running_ns;
+    uint64_t count_or_value, enabled_ns, running_ns;
     struct {
       uint64_t value, id;
     } each[PQ_MOST_COUNTERS];
   } result;
-  long size = 24 + 16 * group->members;
+  long size = group->members > 1 ? 24 + 16 * group->members : 32;
   int saved = errno;
   /* Not read(), which is a cancellation point. */
   long got = group->fd < 0 ? 0 : syscall(SYS_read, group->fd, &result, size);
   errno = saved;
+  if (group->members == 1 && got == size) result.each[0].id = result.each[0].value, result.each[0].value = result.count_or_value;
   bool sound = got == size && result.each[0].id == group->id;
   for (int i = 0; i < group->members; i++) {
     readings[i].method = sound ? PQ_SYSCALL : PQ_NONE;

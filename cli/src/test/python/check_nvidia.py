@@ -1,0 +1,89 @@
+"""The checks that need a real NVIDIA GPU. scripts/check-nvidia runs them."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+PERFQUET = sys.argv.pop(1)
+WORK = [sys.executable, str(Path(__file__).with_name("torch_work.py"))]
+WATCHED = [PERFQUET, "record", "--deadline", "kernel:*spin*=200ms", "--on-overrun", "kill"]
+COUNTED = [PERFQUET, "record", "--gpu-counters", "default"]
+
+
+class OnARealGpu(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def call(self, *command, status=0):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def start(self, *command):
+        """Starts a command, and waits for its first line."""
+        process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE)
+        self.enterContext(process)
+        self.addCleanup(process.terminate)
+        process.stdout.readline()
+        return process
+
+    def report(self):
+        return json.loads(self.call(PERFQUET, "report", "--format", "json").stdout)["runs"][0]
+
+    def findings(self, check):
+        return [found for found in self.report()["findings"] if found["check"] == check]
+
+    def test_kernel_counts_equal_torch_profilers(self):
+        self.call(*WORK, "train", "profiled")
+        events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
+        self.call(PERFQUET, "record", *WORK, "train")
+        metrics = self.report()["metrics"].items()
+        ours = sum(
+            n for name, n in metrics if name.startswith("kernel.") and name.endswith(".count")
+        )
+        self.assertEqual(ours, sum(event.get("cat") == "kernel" for event in events))
+
+    def test_an_endless_kernel_is_stopped_and_named(self):
+        launched_ns = int(self.call(*WATCHED, *WORK, "endless", status=124).stdout)
+        print(
+            f"\nfrom its launch to the recorder's exit: {(time.monotonic_ns() - launched_ns) / 1e6:.0f} ms"
+        )
+        self.assertIn("spin", self.findings("watchdog")[0]["subject"])
+
+    def test_healthy_work_is_left_alone_and_keeps_its_times(self):
+        self.call(*WATCHED, *WORK, "healthy")
+        for check in ("watchdog", "gpu-unfinished", "gpu-time-invalid", "records-lost"):
+            self.assertEqual(self.findings(check), [])
+
+    def test_launches_are_all_kept(self):
+        alone, theirs, ours = (
+            float(self.call(*command).stdout)
+            for command in (
+                [*WORK, "launches"],
+                [*WORK, "launches", "profiled"],
+                [PERFQUET, "record", *WORK, "launches"],
+            )
+        )
+        print(f"\nadded per launch: {ours - alone:.0f} ns; torch.profiler: {theirs - alone:.0f} ns")
+        self.assertEqual(self.findings("records-lost"), [])
+
+    def test_counters_rise_under_load_and_a_foreign_process_is_named(self):
+        active = "gpu_counter.sm__cycles_active.avg"
+        self.call(*COUNTED, "sleep", "2")
+        idle = self.report()["metrics"][active]
+        foreign = self.start(*WORK, "load")
+        self.call(*COUNTED, *WORK, "train")
+        self.assertGreater(self.report()["metrics"][active], 10 * idle)
+        self.assertIn(str(foreign.pid), str(self.findings("gpu-slowdown")))
+
+    def test_a_second_recorder_is_refused_by_name(self):
+        holder = self.start(*COUNTED, "sh", "-c", "echo; exec sleep 60")
+        self.assertIn(str(holder.pid), self.call(*COUNTED, "true", status=125).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
