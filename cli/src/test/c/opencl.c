@@ -16,7 +16,8 @@
 #define OK(call) ((call) == CL_SUCCESS ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(1)))
 
 static const char *source =
-    "kernel void spin(global volatile long *data, long rounds) { for (long i = 0; rounds < 0 || i < rounds; i++) data[0] += i; }";
+    "kernel void small() {}"
+"kernel void spin(global volatile long *data, long rounds) { for (long i = 0; rounds < 0 || i < rounds; i++) data[0] += i; }";
 
 static cl_context context;
 static cl_device_id device;
@@ -127,7 +128,17 @@ int main(int argc, char **argv) {
     signal(SIGTERM, on_term);
     launch(queue, 1, NULL, NULL);
     launch(queue, -1, NULL, NULL);
-  } else if (MODE("healthy")) {
+  } else if (MODE("behind")) {
+    /* A driver may call the second kernel running while the first still has every worker. */
+    cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+    cl_kernel small = clCreateKernel(program, "small", NULL);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    OK(clSetKernelArg(kernel, 1, sizeof(cl_long), &(cl_long){30000000}));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){16}, (size_t[]){1}, 1, &gate, NULL));
+    OK(clEnqueueNDRangeKernel(other, small, 1, NULL, (size_t[]){16}, (size_t[]){1}, 1, &gate, NULL));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clFinish(other));
+} else if (MODE("healthy")) {
     /* A long wait for an event, and then a long queue of short kernels. */
     cl_event gate = clCreateUserEvent(context, NULL);
     launch(queue, 1, &gate, NULL);

@@ -196,7 +196,12 @@ int main(int argc, char **argv) {
     usleep(300000);
     overwrite_ring();
     usleep(300000);
-  } else if (MODE("hang")) {
+  } else if (MODE("ticks")) {
+    perfquet_begin("step");
+    fclose(fopen("started", "w"));
+    for (int i = 0; i < 100; i++) usleep(1000);
+    perfquet_end();
+} else if (MODE("hang")) {
     if (amount) signal(SIGTERM, SIG_IGN);
     region("step", 1000);
     perfquet_begin("step");

@@ -136,9 +136,21 @@ class ContentionTest extends EndToEnd {
   @Test
   void runsThatOverlappedNameEachOther() {
     try (Cli.Running hog =
-        cli.start("record", "--name", "hog", "taskset", "-c", "0", "./work", "until-told", "0")) {
+        cli.start(
+            "record",
+            "--name",
+            "hog",
+            "nice",
+            "-n",
+            "-10",
+            "taskset",
+            "-c",
+            "0",
+            "./work",
+            "until-told",
+            "0")) {
       awaitFile("started");
-      cli.run("record", "--name", "victim", "taskset", "-c", "0", "./work", "spin", "400").ok();
+      cli.run("record", "--name", "victim", "taskset", "-c", "0", "./work", "spin", "150").ok();
       create("stop");
       hog.await().ok();
     }

@@ -170,6 +170,25 @@ class CrashTest extends EndToEnd {
   }
 
   @Test
+  void recordingStopsCleanlyBeforeTheDiskIsFull() {
+    needRoot();
+    assumeTrue(cli.exec("unshare", "-m", "true").status() == 0, "mount namespaces are not allowed");
+    Cli.Result result =
+        cli.exec(
+                "unshare",
+                "-m",
+                "bash",
+                "-c",
+                """
+        mkdir small && mount -t tmpfs -o size=100m none small && export PERFQUET_STORE=small/store
+        $PQ record -q sh -c 'fallocate -l 95m small/other; sleep 1.5; touch finished'; echo "status $?"
+        ls finished && $PQ verify && $PQ report""")
+            .ok();
+    assertThat(result.err()).contains("KiB left", "is saved");
+    assertThat(result.out()).contains("status 125\nfinished", "no damage", "nearly full");
+  }
+
+  @Test
   void aFullDiskGivesAClearErrorAndHarmsNeitherTheProgramNorEarlierRuns() {
     needRoot();
     assumeTrue(cli.exec("unshare", "-m", "true").status() == 0, "mount namespaces are not allowed");

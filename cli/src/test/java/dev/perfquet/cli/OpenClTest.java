@@ -195,6 +195,13 @@ class OpenClTest extends EndToEnd {
   }
 
   @Test
+  void aKernelThatWaitsBehindAnotherQueuesTriggersNothing() {
+    record("--deadline", "small=200ms", "--on-overrun", "kill", opencl, "behind").ok();
+    assertThat(watchdogSteps()).isEmpty();
+    assertThat(count(GpuOps.TABLE)).isEqualTo(2);
+  }
+
+  @Test
   void aColdCompileAnEventWaitAndALongQueueTriggerNothing() {
     cli.environment.put("POCL_KERNEL_CACHE", "0");
     record("--deadline", "spin=150ms", "--on-overrun", "kill", "--grace", "1ms", opencl, "healthy")

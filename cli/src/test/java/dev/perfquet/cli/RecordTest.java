@@ -257,6 +257,13 @@ class RecordTest extends EndToEnd {
   }
 
   @Test
+  void cpuTimeIncludesAChildThatNobodyWaitedFor() {
+    cli.run("record", "sh", "-c", "(./work spin 500 &); until test -e finished; do sleep 0.1; done")
+        .ok();
+    assertThat(metric(cli.report(), "cpu_ns")).isGreaterThan(500e6);
+  }
+
+  @Test
   void samplesAGroupAtAFixedPeriodAndTracepoints() {
     cli.run("record", "-e", "{page-faults,minor-faults}:u", "-c", "100", "--", work, "family", "0")
         .ok();

@@ -58,6 +58,22 @@ class WatchdogTest extends EndToEnd {
   }
 
   @Test
+  void aRegionOfASuspendedProcessIsLeftAlone() {
+    compileWithProbe();
+    cli.run(
+            "record",
+            "--deadline",
+            "step=1s",
+            "--on-overrun",
+            "kill",
+            "sh",
+            "-c",
+            "./regions ticks & until test -e started; do :; done; kill -STOP $!; sleep 1.5; kill -CONT $!; wait $!")
+        .ok();
+    assertThat(watchdogSteps()).doesNotContain("signalled");
+  }
+
+  @Test
   void anOrphanIsStoppedToo() {
     Cli.Result result =
         cli.run(

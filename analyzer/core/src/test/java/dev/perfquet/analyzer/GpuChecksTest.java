@@ -8,6 +8,7 @@ import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.GpuCounters;
+import dev.perfquet.formats.table.GpuDevices;
 import dev.perfquet.formats.table.GpuOps;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Reads;
@@ -76,6 +77,25 @@ class GpuChecksTest {
         .containsEntry("gpu.busy_ns", 100 * MS + 199_990)
         .containsEntry("kernel.k.count", 100L)
         .containsEntry("gpu_counter.SQ_WAVES", 64.0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"GPU-1, 0, 1", "GPU-2, 0, 0", "GPU-1, 5000, 0"})
+  void anotherRunsKernelsAreInTheWayOnlyOnTheSameDeviceAtTheSameTime(
+      String uuid, long laterMs, int expected) {
+    Planted victim =
+        run.startedAt(0)
+            .thread(2, "victim")
+            .add(new Row(GpuDevices.TABLE).set(GpuDevices.DEVICE, 0).set(GpuDevices.UUID, "GPU-1"));
+    kernel(2, 7, "short", MS, 310 * MS, 320 * MS);
+    plant();
+    run.startedAt(laterMs * MS)
+        .thread(1, "hog")
+        .add(new Row(GpuDevices.TABLE).set(GpuDevices.DEVICE, 0).set(GpuDevices.UUID, uuid));
+    kernel(1, 7, "long", 0L, 0L, 310 * MS);
+    assertThat(Planted.findings(Planted.together(victim, run).getFirst(), CheckKind.GPU_WAIT))
+        .filteredOn(wait -> String.valueOf(wait.culprit()).startsWith("hog (pid 1) of the run"))
+        .hasSize(expected);
   }
 
   @Test

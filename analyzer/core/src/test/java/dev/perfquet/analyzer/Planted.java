@@ -4,6 +4,7 @@ import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.finding.Severity;
 import dev.perfquet.formats.Deadline;
+import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.store.Store;
 import dev.perfquet.formats.store.StoredRun;
@@ -40,6 +41,20 @@ public final class Planted {
   public Planted(Path folder) {
     store = Store.create(folder);
     writer = store.newRun();
+  }
+
+  /// Says when it began, on a clock that all planted runs share.
+  public Planted startedAt(long monotonicNs) {
+    info.set(Runs.BOOT_ID, "boot").set(Runs.START_MONOTONIC_NS, monotonicNs);
+    return this;
+  }
+
+  /// Finishes the runs of one store, and analyses them together.
+  public static List<RunReport> together(Planted... runs) {
+    Stream.of(runs).forEach(Planted::report);
+    return Analyzer.analyzeTogether(
+        Stream.of(runs).map(run -> new RunSelector.Choice(run.store, run.writer.runId())).toList(),
+        List.of());
   }
 
   public Planted add(Row row) {
