@@ -50,8 +50,7 @@ class OnARealGpu(unittest.TestCase):
     def test_an_endless_kernel_is_stopped_and_named(self):
         launched_ns = int(self.call(*WATCHED, *WORK, "endless", status=124).stdout)
         elapsed_ms = (time.monotonic_ns() - launched_ns) / 1e6
-        print(f"\nfrom its launch to the recorder's exit: {elapsed_ms:.0f} ms") - launched_ns) / 1e6:.0f} ms"
-        )
+        print(f"\nfrom its launch to the recorder's exit: {elapsed_ms:.0f} ms")
         self.assertIn("spin", self.findings("watchdog")[0]["subject"])
 
     def test_healthy_work_is_left_alone_and_keeps_its_times(self):
