@@ -99,7 +99,8 @@ record Sealer(Layout layout, String runId) {
         coveredNs = Math.max(coveredNs, receipt.run().number(Runs.DURATION_NS, 0));
       }
       Row run = header.run();
-      if (!run.has(Runs.DURATION_NS)) {
+      // A finished run without a length, as an imported one can be, has one that nobody knows.
+      if (!run.has(Runs.DURATION_NS) && Runs.INTERRUPTED.equals(run.text(Runs.STATUS))) {
         run.set(Runs.DURATION_NS, coveredNs);
       }
       files.add(stage(Runs.TABLE, 0, Batch.of(Runs.TABLE, List.of(run))));

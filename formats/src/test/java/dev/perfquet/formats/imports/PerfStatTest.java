@@ -3,6 +3,7 @@ package dev.perfquet.formats.imports;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.perfquet.formats.table.Counters;
+import dev.perfquet.formats.table.Runs;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -155,6 +156,12 @@ class PerfStatTest {
   }
 
   @Test
+void aRunHasALengthOnlyIfTheFileTellsIt() {
+  assertThat(imports.one(imports.write("a.csv", PLAIN)).info().has(Runs.DURATION_NS)).isFalse();
+  assertThat(imports.one(imports.write("b.csv", PLAIN + "900,ns,duration_time,900,100.00,,\n")).info().number(Runs.DURATION_NS)).isEqualTo(900);
+}
+
+@Test
   void anEventInTwoGroupsCountsOnce() {
     assertThat(totals("1000,,cycles,40,40.00,,\n1100,,cycles,60,60.00,,\n"))
         .containsEntry("cycles", "1100 estimated");
