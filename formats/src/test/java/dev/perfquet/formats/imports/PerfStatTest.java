@@ -156,12 +156,33 @@ class PerfStatTest {
   }
 
   @Test
-void aRunHasALengthOnlyIfTheFileTellsIt() {
-  assertThat(imports.one(imports.write("a.csv", PLAIN)).info().has(Runs.DURATION_NS)).isFalse();
-  assertThat(imports.one(imports.write("b.csv", PLAIN + "900,ns,duration_time,900,100.00,,\n")).info().number(Runs.DURATION_NS)).isEqualTo(900);
-}
+  void aRunHasALengthOnlyIfTheFileTellsIt() {
+    assertThat(imports.one(imports.write("a.csv", PLAIN)).info().has(Runs.DURATION_NS)).isFalse();
+    assertThat(
+            imports
+                .one(imports.write("b.csv", PLAIN + "900,ns,duration_time,900,100.00,,\n"))
+                .info()
+                .number(Runs.DURATION_NS))
+        .isEqualTo(900);
+  }
 
-@Test
+  @Test
+  void aTaskThatSleptCountedZeroButACounterThatFailedDidNot() {
+    String ran = "1.0,500,,cycles,900,100.00,,\n";
+    String slept = "2.0,<not counted>,,cycles,0,100.00,,\n";
+    assertThat(totals(ran + slept)).containsEntry("cycles", "500 counted");
+    assertThat(totals(slept + "2.0,<not counted>,,cs,0,100.00,,\n"))
+        .isEqualTo(Map.of("cycles", "0 counted", "cs", "0 counted"));
+    assertThat(totals(slept)).containsEntry("cycles", "null not-counted");
+    assertThat(totals(ran + slept + "2.0,3,,cs,900,100.00,,\n"))
+        .containsEntry("cycles", "500 counted+not-counted");
+    assertThat(totals(ran + slept.replace("100.00", "0.00")))
+        .containsEntry("cycles", "500 counted+not-counted");
+    assertThat(totals((ran + slept).replace("cycles", "cycles:D")))
+        .containsEntry("cycles:D", "500 counted+not-counted");
+  }
+
+  @Test
   void anEventInTwoGroupsCountsOnce() {
     assertThat(totals("1000,,cycles,40,40.00,,\n1100,,cycles,60,60.00,,\n"))
         .containsEntry("cycles", "1100 estimated");

@@ -94,6 +94,25 @@ record Count(
             : TRACEPOINT.matcher(event).matches() ? "tracepoint" : "cpu";
   }
 
+  /// Returns whether perf read it as never enabled: it prints 100% where both times are equal.
+  boolean neverEnabled() {
+    return status.equals(Counters.NOT_COUNTED) && runningNs == 0 && percent >= 100;
+  }
+
+  /// Returns whether perf works it out itself, with no counter.
+  boolean derived() {
+    return event.matches("(duration|user|system)_time(:\\w+)?");
+  }
+
+  /// A pinned event that loses its counter also reads as never enabled.
+  boolean pinned() {
+    return event.matches(".*[:/][a-zA-Z]*D[a-zA-Z]*");
+  }
+
+  Count asZero() {
+    return new Count(timeNs, place, cgroup, event, unit, BigDecimal.ZERO, Counters.COUNTED, 0, 100);
+  }
+
   /// Returns how long it should have counted, or [Cells#NULL].
   long enabledNs() {
     return value == null || percent == 0

@@ -7,10 +7,12 @@ import dev.perfquet.formats.table.Row;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -49,6 +51,46 @@ final class Interval {
         count,
         (first, second) -> second.runningNs() > first.runningNs() ? second : first);
     return counts.size() > before;
+  }
+
+  /// perf says `<not counted>` of a task that did not run, whose counts are truly zero. A group
+  /// that failed reads the same, so there must be a witness: a software event, which counts
+  /// whenever the task runs, or the event's own earlier counts.
+  ///
+  /// @param working the events that have had a value, to which this interval's are added
+  void zeroIdleTasks(Set<String> working) {
+    Set<Key> busy = new HashSet<>();
+    Set<Key> witnessed = new HashSet<>();
+    for (Count count : counts.values()) {
+      Key task = new Key(count.place(), count.cgroup(), "");
+      if (count.derived() || count.status().equals(Counters.NOT_SUPPORTED)) {
+        continue;
+      }
+      // A whole CPU's counters run even while it is idle.
+      boolean sleeps =
+          count.place().isEmpty()
+              || THREAD.matcher(count.place()).matches()
+              || !count.cgroup().isEmpty();
+      if (!sleeps || !count.neverEnabled()) {
+        busy.add(task);
+      } else if (count.pmu().equals("software")) {
+        witnessed.add(task);
+      }
+      if (count.value() != null && working.size() < MOST_COUNTS) {
+        working.add(count.event());
+      }
+    }
+    counts.replaceAll(
+        (key, count) -> {
+          Key task = new Key(key.place(), key.cgroup(), "");
+          return count.neverEnabled()
+                  && !count.derived()
+                  && !busy.contains(task)
+                  && (witnessed.contains(task)
+                      || (working.contains(count.event()) && !count.pinned()))
+              ? count.asZero()
+              : count;
+        });
   }
 
   /// Writes the rows, and returns the interval's end, or [Cells#NULL] if nothing tells it.

@@ -11,8 +11,10 @@ import java.io.IOException;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,7 @@ public final class PerfStat implements Format {
   private static final class Reading {
     private final Input file;
     private final Destination run;
+    private final Set<String> working = new HashSet<>();
     private @Nullable Interval interval;
     private @Nullable String repeated;
     private long line;
@@ -148,6 +151,7 @@ public final class PerfStat implements Format {
     }
 
     private void close(Interval ended) {
+      ended.zeroIdleTasks(working);
       long endNs = ended.write();
       if (endNs > run.info().number(Runs.DURATION_NS, 0)) {
         run.info().set(Runs.DURATION_NS, endNs);
