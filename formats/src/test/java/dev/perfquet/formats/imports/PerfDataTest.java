@@ -171,6 +171,19 @@ class PerfDataTest {
   }
 
   @Test
+  void aRingThatOverwritesItselfIsALossOfUnknownSize() {
+    byte[] file = new PipedPerf().event(1, 0, 0, 0, 1).sample(1, 5, 700).bytes();
+    assertThat(imports.one(imports.write("whole", file)).rows(Incidents.TABLE)).isEmpty();
+    int flagsAt = 16 + 8 + 40;
+    file[flagsAt + 3] |= 1 << 3;
+    assertThat(
+            imports
+                .one(imports.write("newest", file))
+                .show(Incidents.TABLE, Incidents.KIND, Incidents.COUNT))
+        .containsExactly("lost null");
+  }
+
+  @Test
   void mergedFilesShareOneClock() {
     Imports.Run run =
         imports.merged(

@@ -37,6 +37,8 @@ public final class Csv {
   private int longTimes;
   private boolean lastDigitSeen;
   private boolean coarseTimes;
+  private boolean anyRow;
+  private long secondHeader;
 
   private Csv(Input file, CsvHeader header) throws IOException {
     this.file = file;
@@ -72,6 +74,13 @@ public final class Csv {
           rows.accept(row);
         }
       }
+      if (row.secondHeader > 0) {
+        notices.accept(
+            file.shown()
+                + ": the header comes again at line "
+                + row.secondHeader
+                + ", and all rows are read as one recording. If they are of several, import each from its own file");
+      }
       if (row.coarseTimes) {
         notices.accept(
             file.shown()
@@ -98,9 +107,14 @@ public final class Csv {
     while (filled > 0 && values[filled - 1].isEmpty()) {
       filled--;
     }
-    if (filled == 0 || values[0].startsWith("#") || repeatsHeader()) {
+    if (filled == 0 || values[0].startsWith("#")) {
       return false;
     }
+    if (repeatsHeader()) {
+      secondHeader = secondHeader == 0 && anyRow ? line : secondHeader;
+      return false;
+    }
+    anyRow = true;
     if (values.length < width || filled > header.titles().size()) {
       throw bad(
           "it has "

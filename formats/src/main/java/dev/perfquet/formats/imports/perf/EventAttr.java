@@ -15,6 +15,7 @@ final class EventAttr {
   static final int ENABLE_ON_EXEC = 12;
   static final int EXCLUDE_CALLCHAIN_USER = 22;
   static final int CONTEXT_SWITCH = 26;
+  static final int WRITE_BACKWARD = 27;
   private static final int EXCLUDE_USER = 4;
   private static final int EXCLUDE_HV = 6;
   private static final int FREQ = 10;

@@ -3,6 +3,7 @@ package dev.perfquet.formats.imports.perf;
 import dev.perfquet.formats.imports.input.Destination;
 import dev.perfquet.formats.perf.PerfAbi;
 import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.util.List;
@@ -77,6 +78,16 @@ final class RunFacts {
         info.set(Runs.STATUS, Runs.INTERRUPTED);
         notices.accept(
             "perf did not finish this file, or it was cut short. Its whole records are kept, as an interrupted run");
+      }
+      if (source.file.description.any(EventAttr.WRITE_BACKWARD)) {
+        run.writer()
+            .add(
+                Incidents.row(
+                        0,
+                        Incidents.RING,
+                        Incidents.LOST,
+                        "perf record --overwrite keeps only the newest")
+                    .set(Incidents.COUNT, null));
       }
       if (source.file.hasProcessorTrace) {
         notices.accept(
