@@ -79,6 +79,11 @@ final class Gate {
     // A single run is enough for a budget, so a user who asked for nothing else gets an answer.
     if (tooFew != null && rules.hasBudgets() && rules.chosen().isEmpty()) {
       sides.notes.add("Only the budgets decide: " + tooFew + ".");
+      metrics.replaceAll(
+          each ->
+              each.gated() && each.verdict() == Verdict.INCONCLUSIVE
+                  ? metric(each.name(), false, shift(each.name()), ALPHA, false, false)
+                  : each);
       tooFew = null;
     }
     Verdict verdict =

@@ -175,8 +175,7 @@ public record Measured(
     List<String> usual = new ArrayList<>(USUAL);
     usual.retainAll(known);
     // For an attached recording or a GPU trace, wall time is only how long someone kept recording.
-    boolean attached =
-        "record".equals(info.text(Runs.SOURCE)) && !"command".equals(info.text(Runs.TARGET));
+    boolean attached = !info.text(Runs.TARGET, "command").equals("command");
     if (attached || (!info.has(Runs.ARGS_DIGEST) && known.contains(GPU_BUSY))) {
       usual.remove(WALL);
     }

@@ -117,6 +117,9 @@ public final class Rules {
 
   /// Returns the fewest runs a side with which these rules can fail, before any metric is known.
   public int fewestRuns() {
+    if (hasBudgets() && chosen().isEmpty()) {
+      return 1;
+    }
     // A command has all the usual metrics but the GPU's.
     return RankTest.runsToReach(
         Gate.ALPHA / (chosen().isEmpty() ? Measured.USUAL.size() - 1 : chosen().size()));

@@ -50,13 +50,18 @@ final class Sides {
         && !baseline.isEmpty()
         && !known(this.baseline, Sides::overhead).equals(known(candidate, Sides::overhead))) {
       notes.add(
-          "The sides were recorded with different sampling or switch records, which alone can move the times.");
+          "The sides were recorded with different sampling, switch records or GPU counters, which alone can move the times.");
     }
   }
 
   private static String overhead(Measured run) {
     Map<String, String> settings = run.info().map(Runs.SETTINGS);
-    return Stream.of(Runs.HAS_SAMPLES, Runs.HAS_STACKS, Runs.HAS_SWITCHES, Runs.GPU_SERIALIZED)
+    return Stream.of(
+            Runs.HAS_SAMPLES,
+            Runs.HAS_STACKS,
+            Runs.HAS_SWITCHES,
+            Runs.HAS_GPU_COUNTERS,
+            Runs.GPU_SERIALIZED)
         .filter(settings::containsKey)
         .toList()
         .toString();

@@ -45,13 +45,20 @@ public record Trend(Verdict verdict, int runs, List<Series> series) {
   }
 
   static Trend judge(List<Measured> all, Rules rules) {
+    // An imported run may have no date. It then follows the runs that were added before it.
+    Map<String, Long> placeNs = new HashMap<>();
+    long latestNs = 0;
+    for (Measured run : all) {
+      latestNs = Math.max(latestNs, startNs(run));
+      placeNs.put(run.runId(), run.info().number(Runs.START_UNIX_NS, latestNs));
+    }
     List<Measured> runs =
         all.stream()
             .filter(
                 run ->
                     run.info().has(Runs.STATUS)
                         && !Runs.RUNNING.equals(run.info().text(Runs.STATUS)))
-            .sorted(Comparator.comparingLong(Trend::startNs))
+            .sorted(Comparator.comparingLong(run -> placeNs.getOrDefault(run.runId(), 0L)))
             .toList();
     if (runs.isEmpty()) {
       throw new BadInputException(
@@ -72,11 +79,17 @@ public record Trend(Verdict verdict, int runs, List<Series> series) {
     Map<List<String>, List<String>> gated = new HashMap<>();
     groups.forEach(
         (key, group) -> gated.put(key, rules.gated(Measured.names(group), group.getLast())));
-    double level = ALPHA / Math.max(1, gated.values().stream().mapToInt(List::size).sum());
+    int tested = gated.values().stream().mapToInt(List::size).sum();
+    if (tested == 0) {
+      throw new BadInputException("these runs have no metric to follow: choose some with --metric");
+    }
+    double level = ALPHA / tested;
+    long newestNs = runs.stream().mapToLong(Trend::startNs).max().orElseThrow();
     List<Series> series = new ArrayList<>();
     groups.forEach(
         (key, group) -> {
-          boolean current = startNs(runs.getLast()) - startNs(group.getLast()) <= CURRENT_NS;
+          boolean current =
+              newestNs - group.getLast().info().number(Runs.START_UNIX_NS, newestNs) <= CURRENT_NS;
           List<List<Measured>> builds = builds(group);
           gated
               .getOrDefault(key, List.of())

@@ -29,6 +29,28 @@ class GateTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"command, REGRESSION", "system, UNCHANGED", "process, UNCHANGED"})
+  void theLengthOfAnImportedRecordingIsGatedOnlyForACommand(String target, Verdict verdict) {
+    List<Measured> longer = Made.steady(6, Map.of(WALL, 2e9, "cpu_ns", 1e9));
+    longer.forEach(run -> run.info().set(Runs.SOURCE, "perf-data").set(Runs.TARGET, target));
+    assertThat(verdict(Made.steady(6, Map.of(WALL, 1e9, "cpu_ns", 1e9)), longer))
+        .isEqualTo(verdict);
+  }
+
+  @Test
+  void aBudgetAloneNeedsOneRun() {
+    List<String> budget = List.of("wall_ns=1s");
+    Rules alone = new Rules(List.of(), List.of(), List.of(), budget);
+    assertThat(alone.fewestRuns()).isEqualTo(1);
+    assertThat(Made.compare(wall(1, 0.2), wall(1, 0.5), alone).verdict())
+        .isEqualTo(Verdict.UNCHANGED);
+    assertThat(Made.compare(wall(1, 0.2), wall(1, 2), alone).verdict())
+        .isEqualTo(Verdict.REGRESSION);
+    assertThat(new Rules(List.of("cpu_ns"), List.of(), List.of(), budget).fewestRuns())
+        .isGreaterThan(1);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "wall_ns, 1e9, 1.05e9, REGRESSION",
     "wall_ns, 1e9, 1.01e9, UNCHANGED",

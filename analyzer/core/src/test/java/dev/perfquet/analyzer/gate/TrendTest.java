@@ -47,6 +47,18 @@ class TrendTest {
   }
 
   @Test
+  void aRunWithNoDateIsJudgedInTheOrderOfAdding() {
+    List<Measured> runs = nights(30, 1, 1, 1.2);
+    runs.getLast().info().set(Runs.START_UNIX_NS, null);
+    assertThat(Trend.judge(runs, Made.DEFAULTS).verdict()).isEqualTo(Verdict.REGRESSION);
+
+    runs.forEach(run -> run.info().set(Runs.START_UNIX_NS, null));
+    runs.addAll(nights(1, 1));
+    runs.getLast().info().set(Runs.NAME, "dated").set(Runs.START_UNIX_NS, TimeUnit.DAYS.toNanos(9));
+    assertThat(Trend.judge(runs, Made.DEFAULTS).verdict()).isEqualTo(Verdict.REGRESSION);
+  }
+
+  @Test
   void aNewLevelFailsUntilItHasAHistoryOfItsOwn() {
     assertThat(
             IntStream.rangeClosed(0, 7)
