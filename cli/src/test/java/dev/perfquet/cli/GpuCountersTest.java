@@ -37,7 +37,8 @@ class GpuCountersTest extends EndToEnd {
         shift
         read -r up _ < /proc/uptime; start=$((${up/./} * 10000000 + 10000000))
         "$@"
-        mkdir $out/host; cat > $out/host/1_counter_collection.csv <<END
+        mkdir $out/host; cp 1_*.csv $out/host 2> /dev/null
+        cat > $out/host/1_counter_collection.csv <<END
         "Correlation_Id","Dispatch_Id","Agent_Id","Queue_Id","Process_Id","Thread_Id","Grid_Size","Kernel_Id","Kernel_Name","Workgroup_Size","Counter_Name","Counter_Value","Start_Timestamp","End_Timestamp"
         1,1,1,1,$$,$$,6400,16,"saxpy(float*, int)",64,"SQ_WAVES",100.000000,$start,$((start + 5000))
         END
@@ -75,6 +76,30 @@ class GpuCountersTest extends EndToEnd {
         .contains("SQ_WAVES");
     assertThat(report.get("not_checked").toString())
         .contains("{\"check\":\"gpu-slowdown\",\"reason\":\"kernels ran one at a time");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2561, 2816})
+  void countersFromACardThatWasNotLeasedAreMarked(int location) throws IOException {
+    Files.writeString(
+        folder.resolve("1_agent_info.csv"),
+        "Node_Id,Agent_Type,Name,Domain,Location_Id\n1,GPU,gfx942,0," + location + "\n");
+    cli.run(counting("true")).ok();
+    assertThat(
+            Cli.findings(cli.report(), "gpu-counters-invalid")
+                .toString()
+                .contains("0000:0b:00, which was not leased"))
+        .isEqualTo(location == 2816);
+  }
+
+  @Test
+  void filesOfRocprofv3ThatCannotBeReadAreKept() throws IOException {
+    Files.writeString(
+        folder.resolve("1_kernel_trace.csv"),
+        "Kind,Agent_Id,Kernel_Name,Start_Timestamp,End_Timestamp\nKERNEL_DISPATCH,1\n");
+    cli.environment.merge("PERFQUET_JAVA_OPTS", " -Djava.io.tmpdir=" + folder, String::concat);
+    assertThat(cli.run(counting("true")).ok().err()).contains("are kept in " + folder);
+    cli.shell("test -s perfquet-rocprof*/host/1_counter_collection.csv").ok();
   }
 
   @Test

@@ -257,10 +257,19 @@ class GpuCsvTest {
   }
 
   @Test
+  void reportsThatWerePastedTogetherGetANotice() {
+    imports.one(imports.write("once.csv", GPU_TRACE));
+    assertThat(imports.notices).isEmpty();
+    imports.one(imports.write("twice.csv", GPU_TRACE.repeat(2)));
+    assertThat(imports.notices).singleElement().asString().contains("again at line 5");
+  }
+
+  @Test
   void rocprofFilesJoinARunThatStartedEarlier() {
     try (RunWriter writer = Store.create(imports.store).newRun()) {
       assertThat(
-              Rocprof.addTo(writer, rocprofFolder(), 810_970_000_000_001L - 5_000, imports::notice))
+              Rocprof.addTo(
+                  writer, rocprofFolder(), 810_970_000_000_001L - 5_000, imports::notice, _ -> {}))
           .isEmpty();
       writer.finish(new Row(Runs.TABLE));
       assertThat(ops(new Imports.Run(imports.store, writer.runId())))

@@ -18,6 +18,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -143,7 +144,21 @@ final class AmdCounters implements DeviceCounters {
     }
     String failure;
     try {
-      Map<String, String> settings = Rocprof.addTo(run, output, startBootNs, notices);
+      Set<String> unleased = new TreeSet<>();
+      Map<String, String> settings =
+          Rocprof.addTo(
+              run,
+              output,
+              startBootNs,
+              notices,
+              slot -> unleased.add(AmdDevice.address(slot.domain(), slot.location())));
+      // rocprofv3 counts wherever the command runs kernels, whatever --gpu-devices chose.
+      devices.forEach(device -> unleased.remove(device.address()));
+      for (String address : unleased) {
+        String doubt = "some come from the GPU at " + address + ", which was not leased";
+        notices.accept("the GPU counters are marked: " + doubt + ". Add it to --gpu-devices");
+        run.add(Incidents.row(0, GpuCounters.TABLE.name(), Incidents.COUNTERS_INVALID, doubt));
+      }
       if (settings.containsKey(Runs.GPU_SERIALIZED)) {
         return settings;
       }
@@ -151,6 +166,9 @@ final class AmdCounters implements DeviceCounters {
           "rocprofv3 wrote none. The set may need more than one pass, or the command may have ended before it could write";
     } catch (BadInputException e) {
       failure = "rocprofv3's files could not be read: " + e.getMessage();
+      // They are the only copy of the run's kernels, and most of them may be whole.
+      notices.accept("rocprofv3's files are kept in " + output + ", to mend and import");
+      output = null;
     }
     notices.accept("there are no GPU counters: " + failure);
     run.add(Incidents.row(0, GpuCounters.TABLE.name(), Incidents.COUNTERS_INVALID, failure));

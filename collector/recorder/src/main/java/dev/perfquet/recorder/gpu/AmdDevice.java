@@ -15,8 +15,11 @@ import java.util.stream.Stream;
 ///
 /// @param gpuIds the driver's id for each partition, where the topology gives them
 record AmdDevice(String address, String target, int partitions, List<Long> gpuIds) {
-  /// The low bits of a location number the partitions of one card.
-  private static final long PARTITION_BITS = 7;
+  /// The low three bits of a location number the partitions of one card.
+  static String address(long domain, long location) {
+    return String.format(
+        Locale.ROOT, "%04x:%02x:%02x", domain, location >> 8, (location & 0xff) >> 3);
+  }
 
   static List<AmdDevice> ofHost() {
     return read(
@@ -36,14 +39,7 @@ record AmdDevice(String address, String target, int partitions, List<Long> gpuId
       if (property.applyAsLong("simd_count") == 0) {
         continue;
       }
-      long location = property.applyAsLong("location_id") & ~PARTITION_BITS;
-      String address =
-          String.format(
-              Locale.ROOT,
-              "%04x:%02x:%02x",
-              property.applyAsLong("domain"),
-              location >> 8,
-              (location & 0xff) >> 3);
+      String address = address(property.applyAsLong("domain"), property.applyAsLong("location_id"));
       long gfx = property.applyAsLong("gfx_target_version");
       String target =
           gfx == 0

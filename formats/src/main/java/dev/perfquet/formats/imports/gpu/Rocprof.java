@@ -95,22 +95,29 @@ public final class Rocprof implements Format {
     }
   }
 
+  /// Where a GPU sits on the PCI bus, in the AMD driver's terms.
+  public record Slot(long domain, long location) {}
+
   /// Adds the files that rocprofv3 left anywhere under a folder, if any, to a run that is being
   /// recorded. Devices are numbered as rocprofv3 numbers its agents.
   ///
   /// @param startNs the run's start on CLOCK_BOOTTIME
+  /// @param counted takes each GPU that gave counters, if the files tell where it sits
   /// @return entries for `runs.settings`
   /// @throws BadInputException before any row is written, if a file is damaged
   public static Map<String, String> addTo(
-      RunWriter writer, Path folder, long startNs, Consumer<String> notices) {
+      RunWriter writer,
+      Path folder,
+      long startNs,
+      Consumer<String> notices,
+      Consumer<Slot> counted) {
     Destination run = new Destination(writer, folder, notices);
     try (Timeline timeline = new Timeline(folder)) {
-      new Reading(timeline, run)
-          .read(
-              Input.under(folder).stream()
-                  .filter(file -> Kind.of(file.head()).isPresent())
-                  .toList());
+      Reading reading = new Reading(timeline, run);
+      reading.read(
+          Input.under(folder).stream().filter(file -> Kind.of(file.head()).isPresent()).toList());
       timeline.write(run, startNs);
+      reading.counted.forEach(counted);
     }
     return run.settings();
   }
@@ -121,6 +128,8 @@ public final class Rocprof implements Format {
     private final Map<String, Trace> traces = new HashMap<>();
     private final Set<Trace> withKernels = new HashSet<>();
     private final Map<Long, Trace.Device> gpus = new TreeMap<>();
+    private final Map<Long, Slot> slots = new HashMap<>();
+    private final Set<Slot> counted = new HashSet<>();
     private final LongHashSet dispatches = new LongHashSet();
     private final long[] span = Span.blank();
     private long rows;
@@ -188,9 +197,12 @@ public final class Rocprof implements Format {
             row.text("productname").isEmpty()
                 ? row.text("name")
                 : row.text("productname") + " (" + row.text("name") + ")";
-        gpus.put(
-            row.count(row.header().has("logicalnodeid") ? "logicalnodeid" : "nodeid"),
-            new Trace.Device(model, null));
+        long number = row.count(row.header().has("logicalnodeid") ? "logicalnodeid" : "nodeid");
+        gpus.put(number, new Trace.Device(model, null));
+        Slot slot = new Slot(row.count("domain"), row.count("locationid"));
+        if (slot.domain() != Cells.NULL && slot.location() != Cells.NULL) {
+          slots.put(number, slot);
+        }
       }
     }
 
@@ -268,6 +280,9 @@ public final class Rocprof implements Format {
     private void counter(Trace trace, Csv row) {
       common(trace, row, "kernelname");
       span[Span.DEVICE] = device(row, "agentid");
+      if (slots.get(span[Span.DEVICE]) instanceof Slot slot) {
+        counted.add(slot);
+      }
       // Beside a kernel trace, these dispatches are either the same ones or those of another pass.
       if (withKernels.isEmpty()
           && dispatches.add(
