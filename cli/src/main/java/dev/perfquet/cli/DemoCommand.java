@@ -1,25 +1,27 @@
 package dev.perfquet.cli;
 
 import dev.perfquet.analyzer.Analyzer;
-import dev.perfquet.analyzer.RunReport;
+import dev.perfquet.analyzer.finding.Severity;
+import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.Store;
-import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.recorder.RecordOptions;
 import dev.perfquet.recorder.Recorder;
 import dev.perfquet.recorder.launch.Starter;
-import dev.perfquet.reports.JsonReport;
-import dev.perfquet.reports.TextReport;
+import dev.perfquet.reports.RunView;
+import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 
 @CommandLine.Command(
-    description = "Record a bundled workload with a planted problem, and print its report.")
+    description =
+        "Record a bundled workload with a planted problem, print its report, and write it as a page.")
 final class DemoCommand extends Action {
   @Mixin Output output = new Output();
 
   @Override
   public Integer call() {
+    ReportFormat format = ReportFormat.of(output);
     say("recording two threads that are pinned to one CPU by mistake");
     RecordOptions options = new RecordOptions();
     options.name = "demo";
@@ -30,14 +32,15 @@ final class DemoCommand extends Action {
     if (outcome.runId() == null || outcome.signalled()) {
       return outcome.exitStatus();
     }
-    try (StoredRun run = Store.open(store()).run(outcome.runId())) {
-      List<RunReport> reports = List.of(Analyzer.analyze(run, List.of()));
-      output.write(() -> TextReport.render(reports), () -> JsonReport.render(reports));
-    }
-    say(
-        "the run is in "
-            + store()
-            + ". Now try `perfquet record -g -- YOUR COMMAND`, and then `perfquet report`");
+    List<RunSelector.Choice> run =
+        List.of(new RunSelector.Choice(Store.open(store()), outcome.runId()));
+    List<RunView> report =
+        Analyzer.analyzeTogether(run, List.of()).stream().map(RunView::new).toList();
+    Path page = store().resolve("demo.html");
+    Sink.write(output.file, format.render(report, run, List.of(), Severity.WARNING));
+    Sink.write(page, ReportFormat.HTML.render(report, run, List.of(), Severity.WARNING));
+    say("open " + page + " in a browser for the timeline and the flame graph");
+    say("now try `perfquet record -g -- YOUR COMMAND`, and then `perfquet report -o report.html`");
     return ExitStatus.FINE;
   }
 }

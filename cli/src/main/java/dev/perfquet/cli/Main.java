@@ -28,6 +28,7 @@ public final class Main implements Callable<Integer> {
     COMMANDS.put("import", ImportCommand::new);
     COMMANDS.put("runs", RunsCommand::new);
     COMMANDS.put("report", ReportCommand::new);
+    COMMANDS.put("export", ExportCommand::new);
     COMMANDS.put("compare", CompareCommand::new);
     COMMANDS.put("bench", BenchCommand::new);
     COMMANDS.put("trend", TrendCommand::new);

@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// Builds and writes the JSON documents of every command.
@@ -43,12 +44,17 @@ public final class Json {
   }
 
   public String render() {
+    return write(JSON.std.with(JSON.Feature.PRETTY_PRINT_OUTPUT), members) + "\n";
+  }
+
+  /// Returns an object, list or map on one line, with no spaces.
+  public static String compact(Object value) {
+    return write(JSON.std, Objects.requireNonNull(plain(value)));
+  }
+
+  private static String write(JSON style, Object value) {
     try {
-      return JSON.std
-              .with(JSON.Feature.PRETTY_PRINT_OUTPUT)
-              .with(JSON.Feature.WRITE_NULL_PROPERTIES)
-              .asString(members)
-          + "\n";
+      return style.with(JSON.Feature.WRITE_NULL_PROPERTIES).asString(value);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -10,11 +10,12 @@ import java.util.stream.IntStream;
 public final class JsonReport {
   private JsonReport() {}
 
-  public static String render(List<RunReport> reports) {
+  public static String render(List<RunView> reports) {
     return Json.document().put("runs", reports.stream().map(JsonReport::run).toList()).render();
   }
 
-  private static Json run(RunReport report) {
+  private static Json run(RunView view) {
+    RunReport report = view.report();
     Json json =
         new Json()
             .put("run_id", report.runId())
@@ -23,10 +24,10 @@ public final class JsonReport {
             .put("metrics", new Json().putAll(report.metrics()))
             .put(
                 "findings",
-                report.findings().stream().map(finding -> finding(report, finding)).toList())
+                view.findings().stream().map(finding -> finding(report, finding)).toList())
             .put(
                 "not_checked",
-                report.notChecked().stream()
+                view.notChecked().stream()
                     .map(
                         check ->
                             new Json().put("check", check.kind()).put("reason", check.reason()))

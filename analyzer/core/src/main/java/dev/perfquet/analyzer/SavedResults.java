@@ -35,12 +35,19 @@ public final class SavedResults {
   /// Saves whichever of a report's tables is not saved yet, and returns whether both are now in the
   /// store. A live run will grow and a damaged file may be restored, so neither is saved.
   public static boolean save(Store store, StoredRun run, RunReport report) {
-    boolean live = Runs.RUNNING.equals(report.info().text(Runs.STATUS));
-    if (!live && !run.pruned() && store.finished(run.id()) && run.damage().isEmpty()) {
+    if (settled(store, run, report)) {
       store.results(run.id()).save(SavedMetrics.TABLE, metrics(run, report));
       store.results(run.id()).save(SavedFindings.TABLE, findings(report));
     }
     return saved(store, run.id());
+  }
+
+  /// Returns whether a report is the last word on its run, which is finished and undamaged.
+  public static boolean settled(Store store, StoredRun run, RunReport report) {
+    return !Runs.RUNNING.equals(report.info().text(Runs.STATUS))
+        && !run.pruned()
+        && store.finished(run.id())
+        && run.damage().isEmpty();
   }
 
   /// Returns whether a run's metrics and findings are both in the store, and intact.

@@ -1,6 +1,7 @@
 package dev.perfquet.reports.page;
 
 import dev.perfquet.analyzer.finding.Words;
+import dev.perfquet.reports.Json;
 import dev.perfquet.reports.Terminal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -34,10 +35,24 @@ public final class Csv {
     return out.toString();
   }
 
+  /// Returns one value as it stands in a line.
+  public static String quoted(@Nullable Object value) {
+    return field(value) instanceof Object field ? CSVFormat.DEFAULT.format(field) : "";
+  }
+
   /// A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
   private static @Nullable Object field(@Nullable Object value) {
     return switch (value) {
       case String text -> (text.matches("(?s) *[-+=@].*") ? "'" : "") + Terminal.safe(text);
+      case List<?> list ->
+          Json.compact(list.stream().map(each -> Terminal.safe(each.toString())).toList());
+      case Map<?, ?> map -> {
+        Json members = new Json();
+        map.forEach(
+            (key, each) ->
+                members.put(Terminal.safe(key.toString()), Terminal.safe(each.toString())));
+        yield Json.compact(members);
+      }
       case Enum<?> constant -> Words.label(constant);
       case Double real ->
           Double.isFinite(real)

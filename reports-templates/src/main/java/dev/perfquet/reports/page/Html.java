@@ -2,6 +2,7 @@ package dev.perfquet.reports.page;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.perfquet.reports.Json;
 import dev.perfquet.reports.Terminal;
 import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
@@ -9,22 +10,35 @@ import gg.jte.output.StringOutput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// Writes a page as one HTML file that needs no network. The templates escape whatever they are
 /// given.
 public final class Html {
-  public static final int MOST_ROWS = 2_000;
+  public static final int OPEN_CARDS = 4;
+  private static final int MOST_ROWS = 2_000;
+  private static final int MOST_BYTES = 4_900_000;
   private static final int LONGEST_TEXT = 1_000;
   private static final int NAME_WIDTH = 90;
 
   private Html() {}
 
   public static String render(Page page) {
-    StringOutput out = new StringOutput();
-    TemplateEngine.createPrecompiled(ContentType.Html).render("page.jte", page, out);
-    return out.toString();
+    for (int rows = MOST_ROWS; ; rows /= 2) {
+      StringOutput out = new StringOutput();
+      TemplateEngine.createPrecompiled(ContentType.Html)
+          .render("page.jte", Map.<String, Object>of("page", page, "mostRows", rows), out);
+      if (rows < 16 || out.toString().getBytes(UTF_8).length <= MOST_BYTES) {
+        return out.toString();
+      }
+    }
+  }
+
+  /// Returns a chart's data for a script element, in which only `<` could mean anything to HTML.
+  public static String data(Page.Chart chart) {
+    return Json.compact(chart.data()).replace("<", "\\u003c");
   }
 
   /// Spells out the characters that would be invisible, or reorder their neighbours.

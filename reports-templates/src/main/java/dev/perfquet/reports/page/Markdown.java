@@ -51,6 +51,30 @@ public final class Markdown {
     StringBuilder out =
         new StringBuilder(
             "### " + line(page.title() + ": " + page.verdict()) + line(page.headline()));
+    for (Page.Card card : page.cards().stream().limit(mostRows).toList()) {
+      out.append(
+          "- **"
+              + escape(card.badge() + ": " + card.title())
+              + "** "
+              + line("(" + card.aside() + ") " + card.text()));
+      out.append(card.advice().isEmpty() ? "" : "  *What to do:* " + line(card.advice()));
+    }
+    out.append(page.cards().size() > mostRows ? line(page.moreCards(mostRows)) : "");
+    if (!page.tiles().isEmpty()) {
+      out.append(row(page.tiles().stream().map(tile -> escape(tile.label()))))
+          .append(row(page.tiles().stream().map(_ -> "--:")))
+          .append(
+              row(
+                  page.tiles().stream()
+                      .map(
+                          tile ->
+                              escape(
+                                  tile.value()
+                                      + (tile.style() == Page.Style.WARN
+                                          ? " " + tile.remark()
+                                          : "")))))
+          .append('\n');
+    }
     page.notes().stream().limit(mostRows).forEach(note -> out.append(line(note)));
     for (Page.Section section : page.sections().stream().filter(Page.Section::hasText).toList()) {
       out.append(

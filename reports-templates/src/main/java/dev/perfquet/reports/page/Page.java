@@ -14,7 +14,32 @@ public record Page(
     String verdict,
     String headline,
     List<String> notes,
+    List<Tile> tiles,
+    List<Card> cards,
     List<Section> sections) {
+  public Page(
+      String title,
+      Style style,
+      String verdict,
+      String headline,
+      List<String> notes,
+      List<Section> sections) {
+    this(title, style, verdict, headline, notes, List.of(), List.of(), sections);
+  }
+
+  /// A figure that is shown large.
+  public record Tile(String label, String value, String remark, Style style) {}
+
+  /// A finding. `advice` may be empty.
+  public record Card(
+      Style style, String badge, String title, String aside, String text, String advice) {}
+
+  /// Says how many cards follow the first `shown`.
+  public String moreCards(int shown) {
+    return Words.count(cards.size() - shown, "more finding")
+        + " left out: --format csv or json has them all.";
+  }
+
   public enum Style {
     PLAIN,
     NAME,
@@ -44,7 +69,7 @@ public record Page(
     }
   }
 
-  /// A chart, which only HTML shows. `kind` names its function in charts.js.
+  /// A chart, which only HTML shows. `kind` names the function that draws it.
   public record Chart(String kind, String caption, Json data) {}
 
   /// A part of a page. A folded one starts closed, and is left out of plain text.
@@ -65,6 +90,10 @@ public record Page(
               .toList();
       headings = used.stream().map(headings::get).toList();
       rows = all.stream().map(row -> used.stream().map(row::get).toList()).toList();
+    }
+
+    public Section titled(String newTitle) {
+      return new Section(newTitle, paragraphs, headings, rows, charts, folded);
     }
 
     boolean hasText() {

@@ -188,7 +188,7 @@ public final class Evidence {
   }
 
   /// Returns the losses that may have hit context switches.
-  List<Row> switchLosses() {
+  public List<Row> switchLosses() {
     return incidents(Incidents.LOST).stream()
         .filter(
             loss ->

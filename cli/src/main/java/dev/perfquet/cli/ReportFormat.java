@@ -1,0 +1,76 @@
+package dev.perfquet.cli;
+
+import dev.perfquet.analyzer.detail.RunDetail;
+import dev.perfquet.analyzer.finding.Severity;
+import dev.perfquet.formats.Deadline;
+import dev.perfquet.formats.store.RunSelector;
+import dev.perfquet.formats.store.StoredRun;
+import dev.perfquet.reports.JsonReport;
+import dev.perfquet.reports.RunView;
+import dev.perfquet.reports.TextReport;
+import dev.perfquet.reports.page.Html;
+import dev.perfquet.reports.page.Markdown;
+import dev.perfquet.reports.run.Prometheus;
+import dev.perfquet.reports.run.RunData;
+import dev.perfquet.reports.run.RunPage;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/// The forms that a run's report takes.
+enum ReportFormat {
+  TEXT,
+  JSON,
+  MARKDOWN,
+  HTML,
+  CSV,
+  JUNIT,
+  PROMETHEUS;
+
+  static ReportFormat of(Output output) {
+    Map<ReportFormat, String> extensions =
+        Stream.of(values()).collect(Collectors.toMap(format -> format, ReportFormat::extension));
+    return Output.pick(output.format, output.file, extensions).orElse(TEXT);
+  }
+
+  private String extension() {
+    return this == PROMETHEUS ? ".prom" : Output.Format.valueOf(name()).extension;
+  }
+
+  /// `sources` are the runs' rows, from which a page draws its charts.
+  String render(
+      List<RunView> runs,
+      List<RunSelector.Choice> sources,
+      List<Deadline> deadlines,
+      Severity failing) {
+    return switch (this) {
+      case TEXT -> TextReport.render(runs);
+      case JSON -> JsonReport.render(runs);
+      case MARKDOWN -> Markdown.render(RunPage.of(runs, _ -> null));
+      case HTML ->
+          Html.render(
+              RunPage.of(
+                  runs,
+                  view -> {
+                    try (StoredRun run =
+                        sources.stream()
+                            .filter(source -> source.runId().equals(view.report().runId()))
+                            .findFirst()
+                            .orElseThrow()
+                            .open()) {
+                      return run.pruned()
+                          ? null
+                          : RunDetail.of(
+                              run,
+                              deadlines,
+                              view.report(),
+                              Math.min(runs.size(), RunPage.MOST_DETAILED));
+                    }
+                  }));
+      case CSV -> RunData.csv(runs);
+      case JUNIT -> RunData.junit(runs, failing);
+      case PROMETHEUS -> Prometheus.render(runs);
+    };
+  }
+}

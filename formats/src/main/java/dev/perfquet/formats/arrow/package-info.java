@@ -1,0 +1,5 @@
+/// Tables as Arrow IPC files.
+@NullMarked
+package dev.perfquet.formats.arrow;
+
+import org.jspecify.annotations.NullMarked;
