@@ -30,7 +30,11 @@ final class Huge {
       frames.subList(Math.clamp(frames.size() - random.nextInt(4), 1, 30), frames.size()).clear();
       frames.add(names.get(random.nextInt(names.size())));
       frames.add(leaves[id] = names.get(random.nextInt(names.size())));
-      run.add(new Row(Stacks.TABLE).set(Stacks.STACK_ID, id).set(Stacks.FRAMES, frames).set(Stacks.TRUNCATED, false));
+      run.add(
+          new Row(Stacks.TABLE)
+              .set(Stacks.STACK_ID, id)
+              .set(Stacks.FRAMES, frames)
+              .set(Stacks.TRUNCATED, false));
       run.pace(0);
     }
     int[] holders = IntStream.range(0, CPUS).toArray();
@@ -40,25 +44,53 @@ final class Huge {
       for (int i = 0; i < 8; i++) {
         int cpu = (int) ((turn * 4 + i / 2) % CPUS);
         holders[cpu] = i % 2 == 0 ? holders[cpu] : cpu + CPUS * random.nextInt(13);
-        run.table(Switches.TABLE).row().set(Switches.TIME_NS, ns + i * 1_000L + random.nextInt(1_000))
-            .set(Switches.CPU, cpu).set(Switches.PID, 100).set(Switches.TID, 100 + holders[cpu])
-            .setText(Switches.KIND, i % 2 == 1 ? Switches.IN : random.nextInt(8) == 0 ? Switches.PREEMPTED : "blocked");
+        run.table(Switches.TABLE)
+            .row()
+            .set(Switches.TIME_NS, ns + i * 1_000L + random.nextInt(1_000))
+            .set(Switches.CPU, cpu)
+            .set(Switches.PID, 100)
+            .set(Switches.TID, 100 + holders[cpu])
+            .setText(
+                Switches.KIND,
+                i % 2 == 1 ? Switches.IN : random.nextInt(8) == 0 ? Switches.PREEMPTED : "blocked");
       }
       for (int i = 0; i < 11; i++) {
         int stack = (int) Math.pow(STACKS, random.nextDouble()) - 1;
-        run.table(Samples.TABLE).row().set(Samples.TIME_NS, ns + i * 10_000L + random.nextInt(10_000))
-            .set(Samples.PID, 100).set(Samples.TID, 100 + holders[i]).setText(Samples.COMM, "worker")
-            .setText(Samples.EVENT, "cpu-clock").set(Samples.PERIOD, TURN_NS).set(Samples.STACK_ID, stack)
-            .setText(Samples.SYMBOL, leaves[stack]).setText(Samples.MODULE, "/bin/huge");
+        run.table(Samples.TABLE)
+            .row()
+            .set(Samples.TIME_NS, ns + i * 10_000L + random.nextInt(10_000))
+            .set(Samples.PID, 100)
+            .set(Samples.TID, 100 + holders[i])
+            .setText(Samples.COMM, "worker")
+            .setText(Samples.EVENT, "cpu-clock")
+            .set(Samples.PERIOD, TURN_NS)
+            .set(Samples.STACK_ID, stack)
+            .setText(Samples.SYMBOL, leaves[stack])
+            .setText(Samples.MODULE, "/bin/huge");
       }
-      run.table(GpuOps.TABLE).row().setText(GpuOps.KIND, GpuOps.KERNEL).set(GpuOps.DEVICE, 0).set(GpuOps.STREAM, turn % 4)
-          .setText(GpuOps.NAME, names.get(random.nextInt(1_000))).set(GpuOps.PID, 100).set(GpuOps.TID, 100)
-          .set(GpuOps.LAUNCH_NS, ns).set(GpuOps.START_NS, ns + 5_000).set(GpuOps.END_NS, ns + 50_000 + random.nextInt(100_000))
+      run.table(GpuOps.TABLE)
+          .row()
+          .setText(GpuOps.KIND, GpuOps.KERNEL)
+          .set(GpuOps.DEVICE, 0)
+          .set(GpuOps.STREAM, turn % 4)
+          .setText(GpuOps.NAME, names.get(random.nextInt(1_000)))
+          .set(GpuOps.PID, 100)
+          .set(GpuOps.TID, 100)
+          .set(GpuOps.LAUNCH_NS, ns)
+          .set(GpuOps.START_NS, ns + 5_000)
+          .set(GpuOps.END_NS, ns + 50_000 + random.nextInt(100_000))
           .setText(GpuOps.STATUS, "complete");
       run.pace(ns);
     }
-    run.finish(new Row(Runs.TABLE).set(Runs.NAME, "huge").set(Runs.STATUS, Runs.COMPLETE).set(Runs.SOURCE, "record")
-        .set(Runs.TARGET, "process").set(Runs.START_UNIX_NS, 1_700_000_000_000_000_000L).set(Runs.DURATION_NS, turns * TURN_NS)
-        .set(Runs.CPUS, CPUS).set(Runs.SETTINGS, Map.of(Runs.HAS_SWITCHES, "true")));
+    run.finish(
+        new Row(Runs.TABLE)
+            .set(Runs.NAME, "huge")
+            .set(Runs.STATUS, Runs.COMPLETE)
+            .set(Runs.SOURCE, "record")
+            .set(Runs.TARGET, "process")
+            .set(Runs.START_UNIX_NS, 1_700_000_000_000_000_000L)
+            .set(Runs.DURATION_NS, turns * TURN_NS)
+            .set(Runs.CPUS, CPUS)
+            .set(Runs.SETTINGS, Map.of(Runs.HAS_SWITCHES, "true")));
   }
 }
