@@ -150,24 +150,21 @@ public final class Store {
                     .map(day -> names(Runs.TABLE.name() + "/" + day))
                     .toList());
     List<String> manifests = names(Layout.MANIFESTS);
-    finished = HashSet.newHashSet(manifests.size());
-    List<String> others = new ArrayList<>();
+    finished = new HashSet<>();
     for (String name : manifests) {
-      if (name.length() != RunIds.LENGTH + ".json".length()) {
-        others.add(name);
-      } else if (RunIds.in(name) instanceof String id) {
+      if (name.length() == RunIds.LENGTH + ".json".length()
+          && RunIds.in(name) instanceof String id) {
         finished.add(id);
       }
     }
+    List<String> others = new ArrayList<>();
     try {
       days.join().forEach(others::addAll);
     } catch (CompletionException e) {
       throw e.getCause() instanceof PerfquetException cause ? cause : e;
     }
     for (String name : others) {
-      if (name.length() >= RunIds.LENGTH
-          && !finished.contains(name.substring(0, RunIds.LENGTH))
-          && RunIds.in(name) instanceof String id) {
+      if (RunIds.in(name) instanceof String id && !finished.contains(id)) {
         ids.add(id);
       }
     }
