@@ -70,6 +70,24 @@ class ChecksTest {
   }
 
   @Test
+  void aWokenThreadWaitsOnlyIfItsSwitchesAreSeen() {
+    run.command(1000 * MS, 990 * MS)
+        .thread(1, "job")
+        .thread(2, "hidden")
+        .thread(3, "starved")
+        .switched(0, 0, 1, Switches.IN)
+        .switched(100 * MS, 0, 2, Switches.WOKEN)
+        .switched(200 * MS, 0, 3, Switches.WOKEN)
+        .switched(900 * MS, 0, 1, Switches.BLOCKED)
+        .switched(900 * MS, 0, 3, Switches.IN);
+    RunReport report = run.report();
+    assertThat(report.metrics()).containsEntry("cpu_wait_ns", 700 * MS);
+    assertThat(Planted.findings(report, CheckKind.CPU_WAIT))
+        .singleElement()
+        .matches(wait -> wait.subject().startsWith("starved"));
+  }
+
+  @Test
   void aCheckWithoutItsInputIsNotChecked() {
     run.info.set(Runs.SETTINGS, Map.of());
     assertThat(run.report().notChecked())

@@ -27,6 +27,7 @@ public final class ThreadStates {
     long sinceNs = Cells.NULL;
     long cpu;
     boolean running;
+    boolean switched;
 
     State(ThreadNames.Life life) {
       this.life = life;
@@ -114,6 +115,7 @@ public final class ThreadStates {
     if (kind == woken && state.sinceNs != Cells.NULL) {
       return;
     }
+    state.switched |= kind != woken;
     close(state, timeNs);
     state.cpu = cpu;
     state.running = kind == in;
@@ -124,7 +126,8 @@ public final class ThreadStates {
   }
 
   private void close(State state, long timeNs) {
-    if (state.sinceNs != Cells.NULL && timeNs > state.sinceNs) {
+    // A wake-up alone does not show a wait: the thread's switches may be hidden.
+    if (state.switched && state.sinceNs != Cells.NULL && timeNs > state.sinceNs) {
       stretches.add(state.life, state.cpu, state.running, state.sinceNs, timeNs);
     }
     state.sinceNs = Cells.NULL;

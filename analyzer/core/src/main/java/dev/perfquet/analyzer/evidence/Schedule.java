@@ -37,6 +37,7 @@ public final class Schedule {
     private long runNs;
     private long waitNs;
     private long wokenNs;
+    private boolean switched;
     private @Nullable Cpu queuedOn;
     private @Nullable Cpu runningOn;
 
@@ -115,6 +116,15 @@ public final class Schedule {
     if (!inGap(endNs)) {
       cpus.forEach(cpu -> settle(cpu, cpu.running, endNs));
     }
+    // Some kernels report a thread's wake-ups but none of its switches, so its wait would never
+    // end.
+    for (Account account : accounts) {
+      if (!account.switched) {
+        account.waitNs = 0;
+        account.behind.clear();
+        account.behindBystanders.clear();
+      }
+    }
   }
 
   private void replay(Batch batch) {
@@ -178,6 +188,7 @@ public final class Schedule {
       }
       return;
     }
+    thread.switched = true;
     // A thread whose first record is its leaving was on the CPU when the recording began.
     boolean firstSeenLeaving =
         kind != in && cpu.running == null && thread.runNs == 0 && thread.queuedOn == null;
