@@ -33,6 +33,13 @@ final class Limits {
       throw new BadInputException(
           "--max-size needs a unit, as in " + size.strip() + "MiB or " + size.strip() + "GiB");
     }
+    // Nor must someone who means six months lose all but six minutes.
+    if (age != null && age.strip().matches("[\\d.]+\\s*[mM]")) {
+      throw new BadInputException(
+          "--max-age "
+              + age.strip()
+              + " could be minutes or months: write minutes as in 30min, and months as in 180d");
+    }
     return age == null && size == null
         ? null
         : new Retention(

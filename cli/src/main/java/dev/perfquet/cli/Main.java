@@ -88,7 +88,11 @@ public final class Main implements Callable<Integer> {
         .setUsageHelpWidth(100)
         .setStopAtPositional(command.getCommand() instanceof RecordCommand);
     try {
-      CommandLine.ParseResult parsed = command.parseArgs(args);
+      // picocli has one separator for both jobs: `--store=DIR` is accepted, and help shows a space.
+      CommandLine.ParseResult parsed = command.setSeparator("=").parseArgs(args);
+      if (command.isUsageHelpRequested()) {
+        command.setSeparator(" ");
+      }
       if (CommandLine.printHelpIfRequested(parsed)) {
         return ExitStatus.FINE;
       }

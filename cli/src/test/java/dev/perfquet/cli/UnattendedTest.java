@@ -20,6 +20,7 @@ class UnattendedTest extends EndToEnd {
     assertThat(cli.run("prune"))
         .matches(result -> result.status() == 2 && result.err().contains("--max-age"));
     assertThat(cli.run("prune", "--max-size", "500").err()).contains("500MiB");
+    assertThat(cli.run("prune", "--max-age", "6M").err()).contains("minutes or months");
     assertThat(cli.run("prune", "--max-size", "0", "--dry-run").ok().out())
         .contains("would prune 1 run");
     assertThat(Store.open(cli.store).pruning().candidates()).hasSize(1);
@@ -53,6 +54,15 @@ class UnattendedTest extends EndToEnd {
                 .ok()
                 .out())
         .isEqualTo("125\n");
+  }
+
+  @Test
+  void anOptionTakesItsValueAfterAnEqualsSignToo() {
+    Store.create(cli.store).newRun().close();
+    assertThat(
+            cli.run("--store=" + cli.store, "prune", "--max-age=30min", "--format=json").ok().out())
+        .contains("\"dry_run\"");
+    assertThat(cli.run("prune", "--help").ok().out()).contains("--max-age TIME");
   }
 
   @Test
