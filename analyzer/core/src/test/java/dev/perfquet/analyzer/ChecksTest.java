@@ -70,6 +70,19 @@ class ChecksTest {
   }
 
   @Test
+  void aRecordingOfTheWholeHostIsNotAdvisedToRecordIt() {
+    run.command(1000 * MS, 100 * MS)
+        .thread(1, "job")
+        .switched(0, 0, 1, Switches.IN)
+        .switched(100 * MS, 0, 1, Switches.PREEMPTED)
+        .info
+        .set(Runs.TARGET, "system");
+    assertThat(Planted.findings(run.report(), CheckKind.CPU_WAIT))
+        .singleElement()
+        .matches(wait -> wait.advice().contains("cgroup quota"));
+  }
+
+  @Test
   void aWokenThreadWaitsOnlyIfItsSwitchesAreSeen() {
     run.command(1000 * MS, 990 * MS)
         .thread(1, "job")

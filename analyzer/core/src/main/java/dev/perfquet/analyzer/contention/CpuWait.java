@@ -86,14 +86,15 @@ public final class CpuWait implements Check {
           account, (culprit, ns) -> party.behind.merge(label.apply(culprit), ns, Long::sum));
     }
     long durationNs = evidence.info().number(Runs.DURATION_NS, 0);
+    boolean wholeHost = "system".equals(evidence.info().text(Runs.TARGET));
     parties.values().stream()
         .filter(party -> party.waitNs >= MENTION_NS && party.share() >= MENTION_SHARE)
         .sorted(Comparator.comparingLong(party -> -party.waitNs))
         .limit(MOST_FINDINGS)
-        .forEach(party -> findings.accept(describe(party, durationNs)));
+        .forEach(party -> findings.accept(describe(party, durationNs, wholeHost)));
   }
 
-  private Finding describe(Party party, long durationNs) {
+  private Finding describe(Party party, long durationNs, boolean wholeHost) {
     party.behind.put(
         OUTSIDE, party.waitNs - party.behind.values().stream().mapToLong(Long::longValue).sum());
     Map.Entry<String, Long> culprit =
@@ -123,7 +124,9 @@ public final class CpuWait implements Check {
                 + behind
                 + ".",
             outside
-                ? "Record with -a to see who ran instead, or give the program CPUs of its own."
+                ? wholeHost
+                    ? "No recorded thread held that CPU. Look for a cgroup quota, or for work outside this container or VM."
+                    : "Record with -a to see who ran instead, or give the program CPUs of its own."
                 : "More threads wanted these CPUs than they could run. Use fewer threads, or widen their CPU affinity.")
         .blaming(culprit.getKey())
         .with("wait_ns", party.waitNs)
