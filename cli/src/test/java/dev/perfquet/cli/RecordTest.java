@@ -208,7 +208,7 @@ class RecordTest extends EndToEnd {
       need("-a and --cgroup");
       cli.run(Cli.join(List.of("record", "-a", "--"), victim)).ok();
       assertThat(Cli.findings(cli.report(), "cpu-wait"))
-          .filteredOn(wait -> wait.get("subject").asText().startsWith("work "))
+          .filteredOn(wait -> wait.get("message").asText().contains("work (pid"))
           .extracting(wait -> wait.get("culprit").asText())
           .contains("rival (pid " + rival.process().pid() + ")");
     }
