@@ -1,11 +1,11 @@
-"""How soon a recording answers and how much room it takes, beside perf on the same data."""
+"""How soon a recording can be read and how much room it takes, beside perf."""
 
 import shutil
 import sys
 import time
 
 from measure import PERFQUET, ROOT, Bench
-from recording import RECORD, ROUNDS_PER_SECOND, pipe
+from recording import RECORD, ROUNDS_PER_SECOND
 
 PERF = ["perf", "record", "--quiet", "--no-bpf-event", "-o", "perf.data"]
 FASTEST = ["-e", "cpu-clock", "-c", "10000"]
@@ -44,30 +44,6 @@ def to_table(bench: Bench, program: list[str]) -> None:
     bench.race(f"From exit to a table, {samples(bench):,} samples", ours, "perf script", perf)
 
 
-def profile(bench: Bench, what: str, options: list[str], program: list[str]) -> None:
-    bench.time([*PERF, *FASTEST, *options, "--", *program])
-    bench.time([PERFQUET, "import", "perf.data"])
-    peer = ["perf", "report", "--stdio", "-i", "perf.data"]
-    ours, perf = bench.medians([REPORT, peer], 1, keep_output=False)
-    bench.race(f"Report on {samples(bench):,} samples {what}", ours, "perf report", perf)
-
-
-def contention(bench: Bench) -> None:
-    # perf mounts tracefs and leaves it there.
-    apart = ["unshare", "-m"]
-    events = ["-a", "-m", "64M", "-e", "sched:sched_switch,sched:sched_wakeup"]
-    bench.time([*apart, *PERF, *events, "--", *pipe(5_000_000)])
-    bench.time([PERFQUET, "import", "perf.data"])
-    ((rows,),) = bench.query(
-        "select count(*) from switches where kind = 'in'", bench.report()["run_id"]
-    )
-    peers = [[*apart, "perf", "sched", view, "-i", "perf.data"] for view in ("latency", "timehist")]
-    ours, latency, timehist = bench.medians([REPORT, *peers], 1, keep_output=False)
-    bench.race(
-        f"Report on {rows:,} switches", ours, "perf sched, the faster view", min(latency, timehist)
-    )
-
-
 def run(bench: Bench) -> None:
     calls = bench.compile("benchmarks/workloads/calls.c")
 
@@ -84,6 +60,3 @@ def run(bench: Bench) -> None:
     source = ROOT / "cli/src/test/c/work.c"
     size(bench, "gcc", ["sh", "-c", f"for i in $(seq 40); do cc -O2 -c {source}; done"])
     to_table(bench, work(3))
-    profile(bench, "with stacks", ["-g"], work(14))
-    profile(bench, "without stacks", [], work(14))
-    contention(bench)

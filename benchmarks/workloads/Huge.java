@@ -14,10 +14,10 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
 /// Adds one made-up run to a store. Of its rows, 55% are samples in 100,000 stacks, 40% switches of
-/// 200 threads on 16 CPUs, and 5% kernels of 1,000 names. Usage: Huge.java STORE ROWS
+/// 13 threads on each of 16 CPUs (-Dcpus), and 5% kernels of 1,000 names. Usage: Huge.java STORE ROWS
 final class Huge {
   private static final int STACKS = 100_000;
-  private static final int CPUS = 16;
+  private static final int CPUS = Integer.getInteger("cpus", 16);
   private static final long TURN_NS = 200_000;
 
   public static void main(String[] args) {
