@@ -35,7 +35,9 @@ bench | demo | doctor | record)
   ;;
 # It is over before the optimising compiler pays, and would spend a third of a long list growing its heap.
 runs) options+=(-XX:TieredStopAtLevel=1 -Xms384m -Xmn256m -XX:MaxRAMPercentage=50) ;;
-*) options+=(-Xms48m -Xmn32m -XX:MaxRAMPercentage=50) ;;
+import) options+=(-XX:TieredStopAtLevel=1 -Xms48m -Xmn32m -XX:MaxRAMPercentage=50) ;;
+# Decoded pages must die young, or the heap grows to its limit before they are collected.
+*) options+=(-Xms160m -Xmn128m -XX:MaxRAMPercentage=50) ;;
 esac
 [[ -f $installation/classes.aot ]] && options+=("-XX:AOTCache=$installation/classes.aot")
 read -r -a extra <<<"${PERFQUET_JAVA_OPTS-}"

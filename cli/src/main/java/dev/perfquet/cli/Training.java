@@ -27,12 +27,21 @@ public final class Training {
         args[3]);
     Main.run("report", "--store", store);
     Main.run("report", "--store", store, "--format", "json");
+    Main.run("report", "--store", store, "--format", "html");
     Main.run("runs", "--store", store);
     Main.run("compare", "--store", store, "a=b", "a=b");
     Main.run("trend", "--store", store);
     Main.run("verify", "--store", store);
     Path config = Files.writeString(Path.of(store + ".toml"), "max-size = \"0\"\n");
     Main.run("prune", "--store", store, "--config", config.toString());
+    Main.run("report", "--store", store);
+    Path trace =
+        Files.writeString(
+            Path.of(store + ".json"),
+            """
+        {"schemaVersion": 1, "traceEvents": [{"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7,
+          "ts": 1, "dur": 1, "args": {"device": 0, "stream": 7, "correlation": 1}}]}""");
+    Main.run("import", "--store", store, trace.toString());
     Main.run("report", "--store", store);
     Main.run("record", "--help");
     Main.run("--help");

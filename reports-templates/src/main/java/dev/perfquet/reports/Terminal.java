@@ -1,6 +1,5 @@
 package dev.perfquet.reports;
 
-import dev.perfquet.analyzer.finding.Words;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -28,10 +27,6 @@ public final class Terminal {
               }
             });
     return safe.toString();
-  }
-
-  public static String clip(String text, int width) {
-    return Words.clip(text, width);
   }
 
   /// Returns a paragraph that follows `lead`, with later lines indented as far.

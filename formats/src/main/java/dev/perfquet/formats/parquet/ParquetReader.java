@@ -100,8 +100,18 @@ public final class ParquetReader {
       case TEXT, TEXT_LIST, TEXT_MAP -> {
         byte[] bytes = reader.getBinaryValues();
         int[] starts = reader.getBinaryOffsets();
+        // Many columns, such as a sample's event, hold one string from end to end.
+        int width = count == 0 ? 0 : starts[1] - starts[0];
+        int alike = 1;
+        while (alike < count && starts[alike + 1] - starts[alike] == width) {
+          alike++;
+        }
+        boolean constant =
+            alike == count
+                && Arrays.equals(
+                    bytes, starts[0], starts[count - 1], bytes, starts[1], starts[count]);
         for (int i = 0; i < count; i++) {
-          values[i] = names.code(bytes, starts[i], starts[i + 1]);
+          values[i] = constant && i > 0 ? values[0] : names.code(bytes, starts[i], starts[i + 1]);
         }
       }
     }

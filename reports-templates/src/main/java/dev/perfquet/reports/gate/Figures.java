@@ -3,7 +3,6 @@ package dev.perfquet.reports.gate;
 import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.analyzer.gate.Unit;
 import dev.perfquet.analyzer.gate.Verdict;
-import dev.perfquet.reports.Terminal;
 import dev.perfquet.reports.page.JUnit;
 import dev.perfquet.reports.page.Page;
 import java.util.List;
@@ -67,7 +66,7 @@ final class Figures {
   }
 
   static String name(String name) {
-    return Terminal.clip(name, 70);
+    return Words.clip(name, 70);
   }
 
   static String commit(String commit) {

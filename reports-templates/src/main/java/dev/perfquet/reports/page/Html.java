@@ -2,6 +2,7 @@ package dev.perfquet.reports.page;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.reports.Json;
 import dev.perfquet.reports.Terminal;
 import gg.jte.ContentType;
@@ -43,12 +44,12 @@ public final class Html {
 
   /// Spells out the characters that would be invisible, or reorder their neighbours.
   public static String text(String text) {
-    return Terminal.safe(Terminal.clip(text, LONGEST_TEXT));
+    return Terminal.safe(Words.clip(text, LONGEST_TEXT));
   }
 
   /// Returns a cell's text, with a long name shortened.
   public static String text(Page.Cell cell) {
-    return text(whole(cell) == null ? cell.text() : Terminal.clip(cell.text(), NAME_WIDTH));
+    return text(whole(cell) == null ? cell.text() : Words.clip(cell.text(), NAME_WIDTH));
   }
 
   /// Returns all of a name that is shown shortened, or else null.

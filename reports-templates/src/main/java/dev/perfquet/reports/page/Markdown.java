@@ -2,6 +2,7 @@ package dev.perfquet.reports.page;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.reports.Terminal;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -44,7 +45,7 @@ public final class Markdown {
   }
 
   private static String line(String text) {
-    return escape(Terminal.clip(text, LINE_WIDTH)) + "\n\n";
+    return escape(Words.clip(text, LINE_WIDTH)) + "\n\n";
   }
 
   private static String render(Page page, int mostRows) {
@@ -104,7 +105,7 @@ public final class Markdown {
   }
 
   private static String cell(Page.Cell cell) {
-    String text = escape(Terminal.clip(cell.text(), CELL_WIDTH));
+    String text = escape(Words.clip(cell.text(), CELL_WIDTH));
     return cell.style() == Page.Style.BAD ? "**" + text + "**" : text;
   }
 }

@@ -1,5 +1,6 @@
 package dev.perfquet.reports.page;
 
+import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.reports.Terminal;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +38,7 @@ public final class PlainText {
                         row.stream()
                             .map(
                                 cell ->
-                                    Terminal.clip(
+                                    Words.clip(
                                         cell.text(),
                                         cell.style() == Page.Style.NAME
                                             ? NAME_WIDTH

@@ -79,7 +79,7 @@ final class RunCharts {
   }
 
   private static String name(String text) {
-    return Terminal.safe(Terminal.clip(text.replaceFirst("^void ", ""), NAME_WIDTH));
+    return Terminal.safe(Words.clip(text.replaceFirst("^void ", ""), NAME_WIDTH));
   }
 
   private Page.Chart timeline() {
@@ -242,7 +242,7 @@ final class RunCharts {
             + (budgetNs == null ? "" : ", " + Words.count(named.misses()) + " late");
     return new Page.Chart(
         "distribution",
-        Terminal.clip(name(named.name()), 42),
+        Words.clip(name(named.name()), 42),
         new Json()
             .put("summary", summary)
             .put("from", from)

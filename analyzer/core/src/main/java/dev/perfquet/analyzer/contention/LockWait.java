@@ -1,6 +1,7 @@
 package dev.perfquet.analyzer.contention;
 
 import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.LockHolders;
 import dev.perfquet.analyzer.finding.Check;
 import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
@@ -40,6 +41,7 @@ public final class LockWait implements Check {
   private static final class Futex {
     final Map<Place, Long> waiters = new HashMap<>();
     final Map<Place, Long> wakers = new HashMap<>();
+    final Map<Long, Long> holders = new HashMap<>();
     long name = Cells.NULL;
     long waitNs;
     long waits;
@@ -104,6 +106,13 @@ public final class LockWait implements Check {
                 }
               }
             });
+    LockHolders.forEach(
+        evidence.run(),
+        (sleep, holderTid, ns) -> {
+          if (futexes.get(new Address(sleep.pid(), sleep.address())) instanceof Futex futex) {
+            futex.holders.merge(holderTid, ns, Long::sum);
+          }
+        });
     // A futex that counts, as some condition variables do, holds a lock's value once on its way.
     futexes.entrySet().stream()
         .filter(
@@ -122,9 +131,11 @@ public final class LockWait implements Check {
             names.textOrNull(futex.name), "0x" + Long.toHexString(address.address));
     Place waiter = Collections.max(futex.waiters.entrySet(), Map.Entry.comparingByValue()).getKey();
     Place waker =
-        futex.wakers.isEmpty()
-            ? null
-            : Collections.max(futex.wakers.entrySet(), Map.Entry.comparingByValue()).getKey();
+        futex.wakers.keySet().stream()
+            .max(
+                Comparator.comparingLong((Place place) -> futex.holders.getOrDefault(place.id, 0L))
+                    .thenComparingLong(place -> futex.wakers.getOrDefault(place, 0L)))
+            .orElse(null);
     String holder =
         waker == null
             ? null
@@ -150,10 +161,11 @@ public final class LockWait implements Check {
                 + "."
                 + (waker == null
                     ? ""
-                    : " Most of that ended when "
+                    : " It was held longest by "
                         + holder
-                        + " released it"
-                        + under.apply(waker)
+                        + (waker.site == Cells.NULL
+                            ? ""
+                            : ", which released it" + under.apply(waker))
                         + "."),
             "Hold it for less time, or split it.")
         .blaming(holder)

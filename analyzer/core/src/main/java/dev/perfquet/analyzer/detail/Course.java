@@ -3,6 +3,7 @@ package dev.perfquet.analyzer.detail;
 import dev.perfquet.analyzer.evidence.CounterTotals;
 import dev.perfquet.analyzer.evidence.Evidence;
 import dev.perfquet.analyzer.evidence.GpuCounterTotals;
+import dev.perfquet.analyzer.evidence.Scans;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.Dictionary;

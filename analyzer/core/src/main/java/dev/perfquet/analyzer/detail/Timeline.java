@@ -1,6 +1,7 @@
 package dev.perfquet.analyzer.detail;
 
 import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.Scans;
 import dev.perfquet.analyzer.evidence.Spans;
 import dev.perfquet.analyzer.evidence.ThreadNames;
 import dev.perfquet.analyzer.finding.Words;

@@ -2,6 +2,7 @@ package dev.perfquet.analyzer.detail;
 
 import dev.perfquet.analyzer.RunReport;
 import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.LockHolders;
 import dev.perfquet.analyzer.evidence.Schedule;
 import dev.perfquet.analyzer.evidence.ThreadNames;
 import dev.perfquet.analyzer.finding.CheckKind;

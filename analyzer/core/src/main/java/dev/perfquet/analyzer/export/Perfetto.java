@@ -1,8 +1,8 @@
 package dev.perfquet.analyzer.export;
 
-import dev.perfquet.analyzer.detail.Scans;
 import dev.perfquet.analyzer.detail.ThreadStates;
 import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.Scans;
 import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Cells;

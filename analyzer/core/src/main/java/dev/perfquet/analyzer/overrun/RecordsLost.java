@@ -74,7 +74,11 @@ public final class RecordsLost implements Check {
             source,
             amount
                 + (source.equals(Incidents.RING) ? "" : " of " + source)
-                + " could not be kept" + (toNs == 0 ? "" : ", between " + Durations.format(fromNs) + " and " + Durations.format(toNs)) + ": "
+                + " could not be kept"
+                + (toNs == 0
+                    ? ""
+                    : ", between " + Durations.format(fromNs) + " and " + Durations.format(toNs))
+                + ": "
                 + losses.getFirst().text(Incidents.DETAIL, "a buffer was full")
                 + ".",
             source.equals(Regions.TABLE.name())

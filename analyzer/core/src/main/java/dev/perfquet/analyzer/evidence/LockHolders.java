@@ -1,4 +1,4 @@
-package dev.perfquet.analyzer.detail;
+package dev.perfquet.analyzer.evidence;
 
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Cells;
@@ -15,9 +15,9 @@ import java.util.PriorityQueue;
 ///
 /// In a convoy a waiter is woken by the one before it, which held the lock for a moment. So all who
 /// are waiting are charged to each releaser, for the time since the release before.
-final class LockHolders {
+public final class LockHolders {
   /// A row of `lock_waits`. An unknown field is [Cells#NULL], and text is a code.
-  record Sleep(
+  public record Sleep(
       long pid,
       long tid,
       long wakerTid,
@@ -27,7 +27,7 @@ final class LockHolders {
       long site,
       long address) {}
 
-  interface Charges {
+  public interface Charges {
     void add(Sleep sleep, long holderTid, long ns);
   }
 
@@ -45,7 +45,7 @@ final class LockHolders {
     this.charges = charges;
   }
 
-  static void forEach(StoredRun run, Charges charges) {
+  public static void forEach(StoredRun run, Charges charges) {
     LockHolders holders = new LockHolders(charges);
     long lock = run.names().code(LockWaits.LOCK);
     Scans.forEach(

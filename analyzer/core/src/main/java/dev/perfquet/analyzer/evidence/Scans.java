@@ -1,4 +1,4 @@
-package dev.perfquet.analyzer.detail;
+package dev.perfquet.analyzer.evidence;
 
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Column;
