@@ -1,6 +1,7 @@
 """A long recording of the whole host while short-lived processes come and go.
 
-SOAK_MINUTES sets its length. It needs the right to record every CPU.
+SOAK_MINUTES sets its length. It needs the right to record every CPU. On a host that has other
+work, SOAK_APART=1 records only those processes.
 """
 
 import os
@@ -30,7 +31,8 @@ def run(bench: Bench) -> None:
     perfquet = ["bash", "-c", f'home={home}; source "$home/launch.sh"', "perfquet"]
 
     churn = subprocess.Popen(["bash", "-c", CHURN])
-    recorder = subprocess.Popen([*perfquet, "record", "-q", "-a", "-g"], cwd=bench.folder)
+    target = f"-p{churn.pid}" if os.environ.get("SOAK_APART") else "-a"
+    recorder = subprocess.Popen([*perfquet, "record", "-q", target, "-g"], cwd=bench.folder)
     process = Path("/proc") / str(recorder.pid)
     try:
         for step in range(1, STEPS + 1):

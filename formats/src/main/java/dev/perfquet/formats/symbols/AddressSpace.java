@@ -27,6 +27,9 @@ public final class AddressSpace {
   // Replaced whole on each change, so a fork shares it and a look-up allocates nothing.
   private Area[] areas = {};
 
+  // Not the array itself, which would keep a dead process's binaries alive in caches.
+  private Object layout = new Object();
+
   public AddressSpace(int pid, long startUnixNs) {
     this.pid = pid;
     this.startUnixNs = startUnixNs;
@@ -36,6 +39,7 @@ public final class AddressSpace {
   public AddressSpace fork(int childPid, long unixNs) {
     AddressSpace child = new AddressSpace(childPid, unixNs);
     child.areas = areas;
+    child.layout = layout;
     return child;
   }
 
@@ -59,11 +63,12 @@ public final class AddressSpace {
     }
     next.addAll(Arrays.asList(areas).subList(last, areas.length));
     areas = next.toArray(Area[]::new);
+    layout = new Object();
   }
 
   /// Returns an object that stays the same for as long as the mappings do.
   Object layout() {
-    return areas;
+    return layout;
   }
 
   @Nullable Area find(long address) {
