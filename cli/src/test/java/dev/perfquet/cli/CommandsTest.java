@@ -50,7 +50,7 @@ class CommandsTest extends EndToEnd {
     Files.createSymbolicLink(folder.resolve("pq"), Path.of(Cli.LAUNCHER));
     String report = cli.exec("env", "-i", "./pq", "demo").ok().out();
     assertThat(report)
-        .containsPattern("warning +cpu-wait: encoder")
+        .containsPattern("warning +cpu-wait: (encoder|indexer)")
         .contains("hash_block", "Contention", "Corruption", "Overrun");
   }
 

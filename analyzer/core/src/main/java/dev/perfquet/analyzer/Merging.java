@@ -35,15 +35,21 @@ final class Merging {
             .filter(finding -> finding.kind() == CheckKind.GPU_MONOPOLY)
             .map(finding -> String.valueOf(finding.culprit()))
             .collect(Collectors.toSet());
+    Finding gravestEstimate =
+        found.stream()
+            .filter(finding -> finding.kind() == CheckKind.COUNTER_ESTIMATED)
+            .max(Comparator.comparing(Finding::severity))
+            .orElse(null);
     List<Finding> merged = new ArrayList<>();
     Map<String, List<Finding>> waitsByCulprit = new LinkedHashMap<>();
     for (Finding finding : found) {
       if (finding.kind() != CheckKind.CPU_WAIT) {
-        merged.add(
-            finding.kind() == CheckKind.GPU_WAIT
-                    && holders.contains(String.valueOf(finding.culprit()))
-                ? finding.at(Severity.INFO)
-                : finding);
+        boolean echo =
+            (finding.kind() == CheckKind.GPU_WAIT
+                    && holders.contains(String.valueOf(finding.culprit())))
+                || (finding.kind() == CheckKind.COUNTER_ESTIMATED
+                    && !finding.equals(gravestEstimate));
+        merged.add(echo ? finding.at(Severity.INFO) : finding);
       } else if (!CpuWait.OUTSIDE.equals(finding.culprit()) || 2 * quotaNs < finding.costNs()) {
         // A thread that a quota holds back seems to wait behind nobody.
         waitsByCulprit
@@ -54,7 +60,26 @@ final class Merging {
     waitsByCulprit.forEach(
         (culprit, waits) ->
             merged.addAll(waits.size() <= MOST_APART ? waits : List.of(together(culprit, waits))));
-    return merged;
+    return merged.stream()
+        .map(
+            finding ->
+                merged.stream().anyMatch(other -> mirrors(finding, other))
+                    ? finding.at(Severity.INFO)
+                    : finding)
+        .collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  /// Returns whether two threads waited behind each other, and `wait` is the lesser of the two.
+  private static boolean mirrors(Finding wait, Finding other) {
+    return wait.kind() == CheckKind.CPU_WAIT
+        && other.kind() == CheckKind.CPU_WAIT
+        && wait.subject().equals(other.culprit())
+        && other.subject().equals(wait.culprit())
+        && Comparator.comparing(Finding::severity)
+                .thenComparingLong(Finding::costNs)
+                .thenComparing(Finding::subject)
+                .compare(wait, other)
+            < 0;
   }
 
   private static Finding together(String culprit, List<Finding> waits) {

@@ -29,7 +29,6 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "spark-submit perfquet-spark.jar",
     sortOptions = false,
-    separator = " ",
     description = "Save the metrics and findings of a store's runs, and report on the fleet.",
     footer =
         "%nExits 0 even if runs are damaged, 2 on bad usage, and 4 if a run failed for another reason.")
