@@ -49,6 +49,17 @@ def run(bench: Bench) -> None:
     follow(bench, "10,000 short processes", [*stacks, "sh", "-c", many])
     follow(bench, "Python 150 calls deep", [*stacks, sys.executable, "-c", DEEP])
     follow(bench, "10,000 kernel names", [PERFQUET, "import", kernels(bench)])
-    java = [home / "java", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", f"{home}/lib/*"]
-    host = [*java, "-Dcpus=256", workloads / "Huge.java", "perfquet-data", "3000000"]
+    java: list[str | Path] = [
+        home / "java",
+        "--add-opens=java.base/java.nio=ALL-UNNAMED",
+        "-cp",
+        f"{home}/lib/*",
+    ]
+    host: list[str | Path] = [
+        *java,
+        "-Dcpus=256",
+        workloads / "Huge.java",
+        "perfquet-data",
+        "3000000",
+    ]
     follow(bench, "3 million made-up rows from 256 CPUs", host)
