@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <sys/rseq.h>
 
-#define PQ_COUNTER_INSTRUCTION "rdtscp\nmovl %%ecx, %%eax\nandl $0xfff, %%eax\nxorl %%edx, %%edx"
+/* The pauses give an interrupt time to come between the check and the instruction. */
+#define PQ_COUNTER_INSTRUCTION "pause\npause\nrdtscp\nmovl %%ecx, %%eax\nandl $0xfff, %%eax\nxorl %%edx, %%edx"
 #include "../../../../collector/probe/src/main/c/guard.h"
 #include "storm.h"
 

@@ -167,8 +167,11 @@ class RecordTest extends EndToEnd {
         .ok();
     List<JsonNode> waits =
         Cli.findings(cli.report(), "cpu-wait").stream()
-            .filter(wait -> wait.get("severity").asText().equals("warning"))
+            .filter(wait -> wait.get("subject").asText().matches("(left|right) .*"))
             .toList();
+    assertThat(waits)
+        .extracting(wait -> wait.get("severity").asText())
+        .containsExactly("warning", "info");
     assertThat(waits)
         .extracting(
             wait ->
