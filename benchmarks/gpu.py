@@ -15,10 +15,12 @@ def watchdog(bench: Bench) -> None:
         signalled_ns = int(
             subprocess.run(command, cwd=bench.folder, capture_output=True).stdout.split()[1]
         )
-        run = bench.report()["run"]
+        report = bench.report()
         # The endless kernel starts when the one before it ends.
-        ((started_ns,),) = bench.query("select max(end_ns) from gpu_ops", run["run_id"])
-        late_ms.append((signalled_ns - run["start_monotonic_ns"] - started_ns) / 1e6 - 300)
+        ((started_ns,),) = bench.query("select max(end_ns) from gpu_ops", report["run_id"])
+        late_ms.append(
+            (signalled_ns - report["run"]["start_monotonic_ns"] - started_ns) / 1e6 - 300
+        )
     bench.row(
         "From a kernel's deadline to its signal", f"{min(late_ms):.0f} to {max(late_ms):.0f} ms"
     )

@@ -3,8 +3,9 @@
 
 #include "cuda.h"
 
-/* CUPTI holds a buffer back until all in it has finished, so a small one is delivered sooner. */
-enum { BUFFER_BYTES = 256 << 10, FLUSH_NS = 100000000, REMEMBERED_NAMES = 64 };
+/* CUPTI holds a buffer back until all in it has finished, so a small one is delivered sooner.
+ * What one flush delivers must fit the ring, which holds 18,000 completions. */
+enum { BUFFER_BYTES = 256 << 10, FLUSH_NS = 25000000, REMEMBERED_NAMES = 64 };
 
 static _Atomic unsigned unloads;
 static _Atomic bool exiting;
