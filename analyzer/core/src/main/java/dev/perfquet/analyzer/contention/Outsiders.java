@@ -92,19 +92,25 @@ final class Outsiders {
         .forEach(
             use ->
                 findings.accept(
-                    check
-                        .finding(
-                            Severity.WARNING,
-                            evidence.deviceName(use.device),
-                            evidence.processName(use.pid)
-                                + ", which this run did not launch, used "
-                                + Words.percent(use.share)
-                                + " of "
-                                + evidence.deviceName(use.device)
-                                + " while others had work for it.",
-                            "Stop that process, or move to another device.")
-                        .blaming(evidence.processName(use.pid))
+                    blame(check, evidence, use, " while others had work for it.")
                         .with("share", use.share)));
+  }
+
+  private static Finding blame(Check check, Evidence evidence, Use use, String ending) {
+    String device = evidence.deviceName(use.device);
+    String process = evidence.processName(use.pid);
+    return check
+        .finding(
+            Severity.WARNING,
+            device,
+            process
+                + ", which this run did not launch, used "
+                + Words.percent(use.share)
+                + " of "
+                + device
+                + ending,
+            "Stop that process, or move to another device.")
+        .blaming(process);
   }
 
   static void slowdowns(Check check, Evidence evidence, Consumer<Finding> findings) {
@@ -114,18 +120,7 @@ final class Outsiders {
         .forEach(
             use ->
                 findings.accept(
-                    check
-                        .finding(
-                            Severity.WARNING,
-                            evidence.deviceName(use.device),
-                            evidence.processName(use.pid)
-                                + ", which this run did not launch, used "
-                                + Words.percent(use.share)
-                                + " of "
-                                + evidence.deviceName(use.device)
-                                + ". The kernels' times include its turns.",
-                            "Stop that process, or move to another device.")
-                        .blaming(evidence.processName(use.pid))
+                    blame(check, evidence, use, ". The kernels' times include its turns.")
                         .with("ratio", null)
                         .with("share", use.share)));
     Map<GpuCounterTotals.Key, GpuCounterTotals.Total> all =
