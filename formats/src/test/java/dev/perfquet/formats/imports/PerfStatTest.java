@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.Runs;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -189,11 +191,86 @@ class PerfStatTest {
     assertThat(imports.notices).singleElement().asString().contains("more than once");
   }
 
+  private static String json(String fields, String event) {
+    return "{"
+        + fields
+        + "\"counter-value\" : \"5.000000\", \"unit\" : \"\", \"event\" : \""
+        + event
+        + "\", \"event-runtime\" : 900, \"pcnt-running\" : 100.00, \"metric-value\" : 0.5, \"metric-unit\" : \"/sec\"}\n";
+  }
+
+  private static String interval(int second) {
+    String time = "\"interval\" : " + second + ".000000000, ";
+    return json(time, "cs") + json(time, "faults");
+  }
+
+  /// Returns the run's status and each event's sum, and holds that a notice comes with every mark.
+  private String outcome(String text) {
+    Imports.Run run = imports.one(imports.write("stat", text));
+    String status = run.info().text(Runs.STATUS);
+    assertThat(imports.notices)
+        .hasSize(status.equals(Runs.COMPLETE) ? 0 : 1)
+        .allMatch(notice -> notice.contains("cut short"));
+    return status + " " + new TreeMap<>(totals(run)).toString().replace(" counted", "");
+  }
+
+  @Test
+  void aFileCutInsideAnIntervalKeepsTheWholeOnesAndIsMarked() {
+    String last = interval(2);
+    int firstLine = last.indexOf('\n');
+    for (int kept :
+        List.of(
+            1,
+            16,
+            60,
+            firstLine - 1,
+            firstLine,
+            firstLine + 1,
+            firstLine + 2,
+            last.lastIndexOf("0.00,"))) {
+      assertThat(outcome(interval(1) + last.substring(0, kept)))
+          .as(last.substring(0, kept))
+          .isEqualTo("interrupted {cs=5, faults=5}");
+    }
+    assertThat(outcome(interval(1) + last.substring(0, last.length() - 3)))
+        .isEqualTo("interrupted {cs=10, faults=10}");
+    assertThat(outcome("1.0,5,,cs,9,100.00,,\n1.0,5,,faults,9,100.00,,\n2.0,5,,cs,9,100.00,,\n"))
+        .isEqualTo("interrupted {cs=5, faults=5}");
+  }
+
+  @Test
+  void aFileCutInsideALineKeepsTheWholeCountsAndIsMarked() {
+    String first = json("", "cs");
+    assertThat(outcome(first + "{\"counter-v")).isEqualTo("interrupted {cs=5}");
+    assertThat(outcome(first + "{\"counter-value\" : \"7.0\", \"un\n"))
+        .isEqualTo("interrupted {cs=5}");
+    assertThat(outcome("5,,cs,9,100.00,,\n1234,,branch")).isEqualTo("interrupted {cs=5}");
+    assertThat(imports.refusal(imports.write("stat", first.substring(0, 40))))
+        .contains("cut short");
+  }
+
+  @Test
+  void aWholeFileIsNotTakenForACutOne() {
+    String whole = interval(1) + interval(2);
+    for (String saved :
+        List.of(
+            whole,
+            whole.strip(),
+            whole.replace("\n", "\r\n"),
+            whole.replaceAll("\"metric-value.*", ""),
+            whole + json("", "cs"))) {
+      assertThat(outcome(saved)).as(saved).isEqualTo("complete {cs=10, faults=10}");
+    }
+    assertThat(
+            outcome("1.0,a-1,5,,cs,9,100.00,,\n1.0,b-2,5,,cs,9,100.00,,\n2.0,a-1,5,,cs,9,100.00,,"))
+        .isEqualTo("complete {cs=15}");
+  }
+
   @Test
   void damageIsNamedWithItsLine() {
     assertThat(imports.refusal(imports.write("s.csv", PLAIN.replace("250.50", "#DIV/0!"))))
         .contains("line 1", "unreadable");
-    assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1234,,branch")))
+    assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1234,,branch\n")))
         .contains("line 6", "lacks a field");
     assertThat(imports.refusal(imports.write("s.csv", PLAIN + "1.2E+11,,branches,1,100\n")))
         .contains("line 6", "rounded");

@@ -1,5 +1,6 @@
 package dev.perfquet.formats.imports.input;
 
+import java.io.IOException;
 import java.io.Reader;
 import org.apache.commons.io.input.ProxyReader;
 
@@ -11,6 +12,7 @@ public final class Bounded extends ProxyReader {
   private final Input file;
   private long line;
   private long chars;
+  private boolean midLine;
 
   public Bounded(Input file, Reader text) {
     super(text);
@@ -21,6 +23,20 @@ public final class Bounded extends ProxyReader {
   public void recordEnded(long onLine) {
     line = onLine;
     chars = 0;
+  }
+
+  /// Returns whether the text read so far stops without a line end.
+  public boolean midLine() {
+    return midLine;
+  }
+
+  @Override
+  public int read(char[] into, int from, int length) throws IOException {
+    int count = super.read(into, from, length);
+    if (count > 0) {
+      midLine = into[from + count - 1] != '\n' && into[from + count - 1] != '\r';
+    }
+    return count;
   }
 
   @Override

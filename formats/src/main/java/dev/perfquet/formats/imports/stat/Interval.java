@@ -42,6 +42,21 @@ final class Interval {
     return counts.size() >= MOST_COUNTS;
   }
 
+  /// Returns whether it has the same events and places as another, in the same order.
+  boolean repeats(Interval other) {
+    return counts.size() == other.counts.size() && begins(other);
+  }
+
+  /// Returns whether another has the same events and places as this one, and then perhaps more.
+  boolean begins(Interval other) {
+    return List.copyOf(counts.keySet())
+        .equals(other.counts.keySet().stream().limit(counts.size()).toList());
+  }
+
+  boolean byThread() {
+    return counts.keySet().stream().anyMatch(key -> THREAD.matcher(key.place()).matches());
+  }
+
   /// Adds a count and returns true, unless the event was counted twice, as in two groups. Then the
   /// one that ran longer stays.
   boolean add(Count count) {

@@ -21,6 +21,7 @@ final class JsonLines {
 
   private final Map<String, String> fields = new HashMap<>();
   private final Consumer<@Nullable Count> counts;
+  private boolean open;
 
   /// `counts` gets null for a count that lacks some of its fields.
   JsonLines(Consumer<@Nullable Count> counts) {
@@ -34,6 +35,7 @@ final class JsonLines {
   void read(String line) {
     Matcher token = TOKEN.matcher(line);
     while (token.find()) {
+      open = !token.group().equals("}");
       if (token.group(1) == null) {
         flush();
       } else if (fields.size() < MOST_FIELDS) {
@@ -42,8 +44,22 @@ final class JsonLines {
     }
   }
 
+  /// Ends the file, and returns whether it stops inside an object. A version that leaves the brace
+  /// out still ends the line.
+  boolean finish(boolean midLine) {
+    boolean cut =
+        open
+            && (midLine
+                || !(fields.containsKey("pcnt-running") || fields.containsKey("metric-unit")));
+    // The metric follows the count, whose last number may otherwise have lost digits.
+    if (!cut || fields.containsKey("metric-value")) {
+      flush();
+    }
+    return cut;
+  }
+
   /// Ends the object being read.
-  void flush() {
+  private void flush() {
     // A metric on a line of its own has no event.
     if (fields.containsKey("counter-value")
         && !(text("event").isEmpty() && fields.containsKey("metric-value"))) {

@@ -53,6 +53,12 @@ public final class PerfStat implements Format {
     private @Nullable String repeated;
     private long line;
 
+    /// The interval before the one being read, how many have ended, and whether all were alike.
+    private @Nullable Interval previous;
+
+    private long closed;
+    private boolean regular = true;
+
     Reading(Input file, Destination run) {
       this.file = file;
       this.run = run;
@@ -62,6 +68,7 @@ public final class PerfStat implements Format {
       String head = file.head();
       SeparatedLines separated = JsonLines.recognises(head) ? null : SeparatedLines.detect(head);
       JsonLines json = new JsonLines(this::add);
+      boolean cut = false;
       try (Bounded bounded = new Bounded(file, file.text());
           BufferedReader lines = new BufferedReader(bounded)) {
         while (lines.readLine() instanceof String text) {
@@ -73,15 +80,37 @@ public final class PerfStat implements Format {
           } else if (separated.parse(text) instanceof Count count) {
             add(count);
           } else if (separated.damaged(text, interval != null)) {
-            add(null);
+            cut = bounded.midLine() && lines.read() < 0;
+            if (!cut) {
+              add(null);
+            }
           }
         }
+        cut |= json.finish(bounded.midLine());
       }
-      json.flush();
       if (interval == null) {
-        throw file.bad("it has no counts. Run perf stat without --metric-only");
+        throw file.bad(
+            cut
+                ? "it was cut short before its first count. Copy it again"
+                : "it has no counts. Run perf stat without --metric-only");
       }
-      close(interval);
+      // Part of an interval would make the events' totals cover different times.
+      boolean partial =
+          previous != null
+              && !interval.repeats(previous)
+              && (cut || stopsEarly(interval, previous));
+      if (!partial) {
+        close(interval);
+      }
+      if (cut || partial) {
+        run.info().set(Runs.STATUS, Runs.INTERRUPTED);
+        run.notices()
+            .accept(
+                file.shown()
+                    + ": perf did not finish this file, or it was cut short. Its whole "
+                    + (previous == null ? "counts" : "intervals")
+                    + " are kept, as an interrupted run");
+      }
       if (repeated != null) {
         run.notices()
             .accept(
@@ -90,6 +119,11 @@ public final class PerfStat implements Format {
                     + Input.quote(repeated)
                     + " was counted more than once. Of such counts, the one that ran longest is kept");
       }
+    }
+
+    /// `-a --per-thread` leaves out idle threads, so one interval says little of the next.
+    private boolean stopsEarly(Interval last, Interval before) {
+      return regular && last.begins(before) && (closed > 1 || !before.byThread());
     }
 
     private void started(String text) {
@@ -151,6 +185,9 @@ public final class PerfStat implements Format {
     }
 
     private void close(Interval ended) {
+      regular = regular && (previous == null || ended.repeats(previous));
+      previous = ended;
+      closed++;
       ended.zeroIdleTasks(working);
       long endNs = ended.write();
       if (endNs > run.info().number(Runs.DURATION_NS, 0)) {
