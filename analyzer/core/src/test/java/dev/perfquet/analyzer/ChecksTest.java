@@ -152,6 +152,24 @@ class ChecksTest {
     assertThat(run.report().tainted("wall_ns")).isFalse();
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "perf-data,0,,true",
+    "perf-data,1000,0,true",
+    "perf-data,0,40,false",
+    "perf-data,500,0,false",
+    "record,0,,false"
+  })
+  void aLossPastEitherEndOfImportedRecordsLeavesTheirLengthInDoubt(
+      String source, long atMs, Long forMs, boolean doubted) {
+    run.info.set(Runs.SOURCE, source);
+    run.add(
+        Incidents.row(atMs * MS, Incidents.RING, Incidents.LOST, "overwritten")
+            .set(Incidents.DURATION_NS, forMs == null ? null : forMs * MS));
+    assertThat(run.report().tainted("wall_ns")).isEqualTo(doubted);
+    assertThat(run.report().tainted("samples.cycles")).isTrue();
+  }
+
   @Test
   void multiplexedCountersAreEstimatesThatKeepTheirValue() {
     run.counter("cycles", 3e9, 500 * MS, Counters.ESTIMATED).counted("instructions", 3e9);

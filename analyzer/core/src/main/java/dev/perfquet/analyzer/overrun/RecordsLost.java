@@ -11,6 +11,7 @@ import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Regions;
 import dev.perfquet.formats.table.Row;
+import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Table;
@@ -69,25 +70,42 @@ public final class RecordsLost implements Check {
             : lost > 0
                 ? "More than " + Words.count(lost, "record")
                 : "An unknown number of records";
-    return finding(
-            share >= ERROR_SHARE ? Severity.ERROR : Severity.WARNING,
-            source,
-            amount
-                + (source.equals(Incidents.RING) ? "" : " of " + source)
-                + " could not be kept"
-                + (toNs == 0
-                    ? ""
-                    : ", between " + Durations.format(fromNs) + " and " + Durations.format(toNs))
-                + ": "
-                + losses.getFirst().text(Incidents.DETAIL, "a buffer was full")
-                + ".",
-            source.equals(Regions.TABLE.name())
-                ? "Mark fewer, longer regions, or make sure that the recorder gets CPU time."
-                : "Record less, use larger rings (-m), or make sure that the recorder gets CPU time.")
-        .with("count", counted || lost > 0 ? lost : null)
-        .with("kept", kept)
-        .with("first_ns", fromNs)
-        .with("last_ns", toNs)
-        .taintingTable(source);
+    Finding finding =
+        finding(
+                share >= ERROR_SHARE ? Severity.ERROR : Severity.WARNING,
+                source,
+                amount
+                    + (source.equals(Incidents.RING) ? "" : " of " + source)
+                    + " could not be kept"
+                    + (toNs == 0
+                        ? ""
+                        : ", between "
+                            + Durations.format(fromNs)
+                            + " and "
+                            + Durations.format(toNs))
+                    + ": "
+                    + losses.getFirst().text(Incidents.DETAIL, "a buffer was full")
+                    + ".",
+                source.equals(Regions.TABLE.name())
+                    ? "Mark fewer, longer regions, or make sure that the recorder gets CPU time."
+                    : "Record less, use larger rings (-m), or make sure that the recorder gets CPU time.")
+            .with("count", counted || lost > 0 ? lost : null)
+            .with("kept", kept)
+            .with("first_ns", fromNs)
+            .with("last_ns", toNs)
+            .taintingTable(source);
+    return source.equals(Incidents.RING)
+            && losses.stream().anyMatch(loss -> hidesAnEnd(run.info(), loss))
+        ? finding.tainting(List.of("wall_ns", Finding.SAMPLES + "*", Finding.CPU_WAIT))
+        : finding;
+  }
+
+  /// Imported perf.data is only as long as its records, so a loss of unknown length before the
+  /// first or after the last shortens it.
+  private static boolean hidesAnEnd(Row run, Row loss) {
+    long timeNs = loss.number(Incidents.TIME_NS, 0);
+    return "perf-data".equals(run.text(Runs.SOURCE))
+        && loss.number(Incidents.DURATION_NS, 0) == 0
+        && (timeNs == 0 || timeNs >= run.number(Runs.DURATION_NS, 0));
   }
 }
