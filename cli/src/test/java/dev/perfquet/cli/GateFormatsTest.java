@@ -92,6 +92,23 @@ class GateFormatsTest extends EndToEnd {
         .contains(">counter." + SHOWN + "</td>");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"text", "markdown", "html", "junit", "json", "csv"})
+  void aChangePointHasItsDateAndAnyCommit(String format) throws IOException {
+
+    gated.plant(6, 100, "job", Map.of());
+    gated.plant(5, 150, "job", Map.of("commit", "c0ffee1"));
+    String stepped =
+        gated.run("trend", "name=job", "--metric", "wall_ns", "--format", format).out();
+    String change =
+        format.equals("json")
+            ? new ObjectMapper().readTree(stepped).at("/metrics/0/change_points/0").toString()
+            : stepped;
+    assertThat(change.lines().map(line -> line.replace("\\", "")))
+        .anyMatch(
+            line -> line.matches(".*2027-01-15[ T]08:00.*c0ffee1.*|.*c0ffee1.*2027-01-15T08:00.*"));
+  }
+
   @Test
   void markdownFitsAComment() {
     Page.Section huge =

@@ -1,6 +1,7 @@
 package dev.perfquet.reports.gate;
 
 import dev.perfquet.analyzer.finding.Words;
+import dev.perfquet.analyzer.gate.Measured;
 import dev.perfquet.analyzer.gate.Series;
 import dev.perfquet.analyzer.gate.Trend;
 import dev.perfquet.formats.store.Labels;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// A trend for programs.
@@ -22,6 +24,12 @@ public final class TrendData {
 
   static double ratio(double value, double expected) {
     return value == expected ? 1 : value / expected;
+  }
+
+  static @Nullable Instant started(Measured run) {
+    return run.info().number(Runs.START_UNIX_NS) instanceof Long ns
+        ? Instant.ofEpochSecond(0, ns)
+        : null;
   }
 
   public static String json(Trend trend) {
@@ -64,6 +72,14 @@ public final class TrendData {
                                                 .put(
                                                     "previous_commit",
                                                     change.from().run().label(Labels.COMMIT))
+                                                .put(
+                                                    "started_at",
+                                                    Objects.toString(
+                                                        started(change.to().run()), null))
+                                                .put(
+                                                    "previous_started_at",
+                                                    Objects.toString(
+                                                        started(change.from().run()), null))
                                                 .put("before", change.before())
                                                 .put("after", change.after())
                                                 .put("ratio", change.after() / change.before())
@@ -85,11 +101,7 @@ public final class TrendData {
         row.put("host", series.host());
         row.put("name", series.metric());
         row.put("run_id", point.run().runId());
-        row.put(
-            "started_at",
-            point.run().info().number(Runs.START_UNIX_NS) instanceof Long ns
-                ? Instant.ofEpochSecond(0, ns)
-                : null);
+        row.put("started_at", started(point.run()));
         row.put("commit", point.run().label(Labels.COMMIT));
         row.put("value", point.value());
         row.put(
@@ -135,7 +147,10 @@ public final class TrendData {
                                 Figures.amount(series.metric(), series.newest())
                                     + ", where "
                                     + TrendPage.expected(series)
-                                    + " was expected")))
+                                    + " was expected")
+                            + series.changes().reversed().stream()
+                                .map(change -> ". " + TrendPage.tell(change))
+                                .collect(Collectors.joining())))
             .toList());
   }
 }

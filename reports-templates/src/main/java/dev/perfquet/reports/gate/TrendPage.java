@@ -6,7 +6,6 @@ import dev.perfquet.analyzer.gate.Series;
 import dev.perfquet.analyzer.gate.Trend;
 import dev.perfquet.analyzer.gate.Unit;
 import dev.perfquet.formats.store.Labels;
-import dev.perfquet.formats.table.Runs;
 import dev.perfquet.reports.Json;
 import dev.perfquet.reports.Terminal;
 import dev.perfquet.reports.page.Page;
@@ -176,23 +175,57 @@ public final class TrendPage {
                       new Page.Cell(
                           Figures.change(change.after() / change.before()),
                           Figures.style(change.verdict())),
-                      new Page.Cell(change.to().run().runId()),
-                      new Page.Cell(
-                          change.from().run().label(Labels.COMMIT) instanceof String from
-                                  && change.to().run().label(Labels.COMMIT) instanceof String to
-                              ? from.equals(to)
-                                  ? "none: both are " + Figures.commit(to)
-                                  : Figures.commit(from) + ".." + Figures.commit(to)
-                              : ""));
+                      new Page.Cell(date(change.to().run())),
+                      new Page.Cell(commits(change)),
+                      new Page.Cell(change.to().run().runId()));
                 })
             .toList();
     return new Page.Section(
         "Change points, newest first",
         rows.isEmpty() ? List.of("None.") : List.of(),
-        Page.Heading.of("Series", "Metric", ">Before", ">After", ">Change", "First run", "Commits"),
+        Page.Heading.of(
+            "Series",
+            "Metric",
+            ">Before",
+            ">After",
+            ">Change",
+            "Date (UTC)",
+            "Commits",
+            "First run"),
         rows,
         List.of(),
         false);
+  }
+
+  /// Returns the range that holds a change, or its end if the run before has no commit.
+  private static String commits(Series.Change change) {
+    if (!(change.to().run().label(Labels.COMMIT) instanceof String to)) {
+      return "";
+    }
+    String from = change.from().run().label(Labels.COMMIT);
+    return from == null
+        ? Figures.commit(to)
+        : from.equals(to)
+            ? "none: both are " + Figures.commit(to)
+            : Figures.commit(from) + ".." + Figures.commit(to);
+  }
+
+  private static String date(Measured run) {
+    return TrendData.started(run) instanceof Instant started
+        ? started.toString().substring(0, 16).replace('T', ' ')
+        : "";
+  }
+
+  /// Returns a change point as a sentence, for a format that has no table.
+  static String tell(Series.Change change) {
+    String date = date(change.to().run());
+    String commits = commits(change);
+    return "Changed by "
+        + Figures.change(change.after() / change.before())
+        + (date.isEmpty() ? "" : " on " + date + " UTC")
+        + " in run "
+        + change.to().run().runId()
+        + (commits.isEmpty() ? "" : " (commits: " + commits + ")");
   }
 
   private static Page.Chart history(Series series, String where, int mostPoints) {
@@ -229,10 +262,7 @@ public final class TrendPage {
   }
 
   private static String label(Measured run) {
-    return (run.info().number(Runs.START_UNIX_NS) instanceof Long ns
-            ? Instant.ofEpochSecond(0, ns).toString().substring(0, 16).replace('T', ' ') + "\n"
-            : "")
-        + run.runId()
+    return (date(run) + "\n" + run.runId()).strip()
         + (run.label(Labels.COMMIT) instanceof String commit
             ? "\n" + Terminal.safe(Figures.name(Figures.commit(commit)))
             : "");
