@@ -150,6 +150,24 @@ class ReportOutputsTest extends EndToEnd {
   }
 
   @Test
+  void aTextfileThatIsNoLongerWrittenShowsItsAgeEvenIfItsRunHasNoDate() throws IOException {
+    String store = folder.resolve("imports").toString();
+    Path counts = Files.writeString(folder.resolve("stat.csv"), "5,,cs,9,100.00,,\n");
+    assertThat(Main.run("import", "-q", "--store", store, counts.toString())).isZero();
+    Path file = folder.resolve("perfquet.prom");
+    double before = System.currentTimeMillis() / 1e3;
+    assertThat(Main.run("report", store, "--since", "1d", "-o", file.toString())).isZero();
+    String written = Files.readString(file);
+    assertThat(
+            Double.valueOf(
+                written.replaceFirst(
+                    "(?s).*\nperfquet_report_timestamp_seconds\\{[^}]*} (\\S+).*", "$1")))
+        .isBetween(before, System.currentTimeMillis() / 1e3);
+    assertThat(Main.run("report", store, "--since", "1ns", "-o", file.toString())).isEqualTo(2);
+    assertThat(file).hasContent(written);
+  }
+
+  @Test
   void aTextfileHasEachSeriesOnceAndReplacesTheOldFileInOneStep() throws IOException {
     Troubled.plant(gated.store);
     Path file = Files.writeString(folder.resolve("perfquet.prom"), "old");

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +73,13 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
     List<Choice> runs = selectors.isEmpty() ? all(defaultStore) : List.copyOf(chosen.values());
     if (sinceNs != null) {
       long earliestNs = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - sinceNs;
-      runs = where(runs, run -> run.number(Runs.START_UNIX_NS, Long.MAX_VALUE) >= earliestNs);
+      // A run with no date started before it was added.
+      runs =
+          where(
+              runs,
+              (id, run) ->
+                  (run.number(Runs.START_UNIX_NS) instanceof Long ns ? ns : RunIds.addedNs(id))
+                      >= earliestNs);
     }
     return last == null ? runs : runs.subList(Math.max(0, runs.size() - last), runs.size());
   }
@@ -97,7 +103,7 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
             .toList();
     return where(
         all,
-        run ->
+        (_, run) ->
             conditions.stream()
                 .allMatch(pair -> pair.length == 2 && holds(run, pair[0].strip(), pair[1])));
   }
@@ -124,10 +130,10 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
     return store.runIds().stream().map(id -> new Choice(store, id)).toList();
   }
 
-  private static List<Choice> where(List<Choice> runs, Predicate<Row> test) {
+  private static List<Choice> where(List<Choice> runs, BiPredicate<String, Row> test) {
     Map<String, Row> rows = describe(runs);
     return runs.stream()
-        .filter(choice -> test.test(Objects.requireNonNull(rows.get(choice.runId))))
+        .filter(choice -> test.test(choice.runId, Objects.requireNonNull(rows.get(choice.runId))))
         .toList();
   }
 }

@@ -74,6 +74,14 @@ public final class Prometheus {
         labels,
         report.info().real(Runs.START_UNIX_NS),
         1e9);
+    // An imported run may have no date, and a file that is no longer written must still show its
+    // age.
+    gauge(
+        "report_timestamp_seconds",
+        "When this file was written.",
+        labels,
+        System.currentTimeMillis(),
+        1e3);
     gauge(
         "run_exit_code",
         "The command's exit status.",
