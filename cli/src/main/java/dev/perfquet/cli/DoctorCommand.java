@@ -43,7 +43,7 @@ final class DoctorCommand extends Action {
       if (classpath) {
         flags.add(folder.resolve("perfquet-probe.jar").toString());
       }
-      Console.result(String.join(" ", flags) + "\n", output.file);
+      Sink.write(output.file, String.join(" ", flags) + "\n");
       return ExitStatus.FINE;
     }
     List<Doctor.Line> lines = Doctor.examine(new Recorder());

@@ -163,7 +163,7 @@ final class Gating {
     copies()
         .forEach(
             (file, format) ->
-                Console.result(Objects.requireNonNull(renderers.get(format)).get(), file));
+                Sink.write(file, Objects.requireNonNull(renderers.get(format)).get()));
   }
 
   private int status(Verdict verdict) {

@@ -44,7 +44,7 @@ public final class Manual {
 
   /// Takes `man` or `bash`.
   public static void main(String[] args) {
-    Console.result(args[0].equals("man") ? man() : completion(), null);
+    Sink.write(null, args[0].equals("man") ? man() : completion());
   }
 
   static String completion() {
