@@ -45,7 +45,7 @@ public final class JsonScanner {
   }
 
   @SuppressWarnings("ArrayRecordComponent")
-  private record Cached(byte[] bytes, String text) {}
+  private record Cached(long hash, byte[] bytes, String text) {}
 
   private final Input file;
   private final InputStream in;
@@ -107,11 +107,17 @@ public final class JsonScanner {
 
   /// Returns the next byte that is not white space, without moving past it.
   public int peek() throws IOException {
-    if ((bytes[at] <= ' ' || at == limit) && ended()) {
-      throw cutShort();
-    }
-    return bytes[at];
+  byte[] text = bytes;
+  int i = at;
+  while ((text[i] & 0xff) <= ' ') {
+    i++;
   }
+  at = i;
+  if (i == limit && ended()) {
+    throw cutShort();
+  }
+  return text[at];
+}
 
   /// Moves past `mark` if it is next, as into an object or list.
   public boolean take(char mark) throws IOException {
@@ -122,13 +128,18 @@ public final class JsonScanner {
 
   /// Returns whether an object or list has another entry, or else moves past its `close`.
   public boolean more(char close) throws IOException {
-    take(',');
-    return !take(close);
+    int next = peek();
+if (next == ',') {
+  at++;
+  next = peek();
+}
+at += next == close ? 1 : 0;
+return next != close;
   }
 
   public String key() throws IOException {
-    if (peek() != '"') {
-      throw unexpected("a name in quotes");
+    if ((bytes[at] != '"' || at == limit) && peek() != '"') {
+throw unexpected("a name in quotes");
     }
     string();
     String key = token();
@@ -143,7 +154,12 @@ public final class JsonScanner {
     return (same - EACH_BYTE) & ~same & (EACH_BYTE << 7);
   }
 
-  private void string() throws IOException {
+  /// Returns the place of the first marked byte. `import` runs without the optimising compiler, and so without an instruction for counting zeros.
+private static int first(long marks) {
+  return (int) ((((marks & -marks) >>> 7) * 0x0001020304050607L) >>> 56);
+}
+
+private void string() throws IOException {
     int i = at + 1;
     while (true) {
       long word = (long) WORDS.get(bytes, i);
@@ -152,7 +168,7 @@ public final class JsonScanner {
         i += Long.BYTES;
         continue;
       }
-      i += Long.numberOfTrailingZeros(found) >>> 3;
+      i += first(found);
       if (bytes[i] == '"' && i < limit) {
         from = at + 1;
         to = i;
@@ -231,7 +247,7 @@ public final class JsonScanner {
         i += Long.BYTES;
         continue;
       }
-      at = i + (Long.numberOfTrailingZeros(found) >>> 3);
+      at = i + first(found);
       if (at == limit) {
         peek();
       } else if (bytes[at] == '"') {
@@ -273,12 +289,11 @@ public final class JsonScanner {
     }
     int slot = (int) (((hash ^ (hash >>> 29)) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - CACHE_BITS));
     Cached known = cache[slot];
-    return known != null && Arrays.equals(known.bytes, 0, known.bytes.length, bytes, from, to)
-        ? known.text
-        : decode(slot);
+    // The hash of a short token is the token itself.
+return known != null && known.hash == hash && known.bytes.length == length && (length <= Long.BYTES || Arrays.equals(known.bytes, 0, length, bytes, from, to)) ? known.text : decode(slot, hash);
   }
 
-  private String decode(int slot) throws IOException {
+  private String decode(int slot, long hash) throws IOException {
     String text = new String(bytes, from, to - from, UTF_8);
     if (text.contains("\\")) {
       try (JsonParser parser = Escapes.PARSERS.createParser('"' + text + '"')) {
@@ -287,10 +302,12 @@ public final class JsonScanner {
         throw bad("a string has an escape that is not valid");
       }
     }
-    cache[slot] =
+    // A short one is often a key, which a switch then matches without comparing its characters.
+text = to - from <= Long.BYTES ? text.intern() : text;
+cache[slot] =
         to - from > MOST_CACHED_BYTES
             ? null
-            : new Cached(Arrays.copyOfRange(bytes, from, to), text);
+            : new Cached(hash, Arrays.copyOfRange(bytes, from, to), text);
     return text;
   }
 
