@@ -1,5 +1,7 @@
 package dev.perfquet.formats;
 
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -59,14 +61,14 @@ public final class Durations {
       return ns + " ns";
     }
     if (size < 999_500) {
-      return digits(ns / 1e3) + " us";
+      return digits(ns, 3) + " us";
     }
-    return size < 999_500_000 ? digits(ns / 1e6) + " ms" : digits(ns / 1e9) + " s";
+    return size < 999_500_000 ? digits(ns, 6) + " ms" : digits(ns, 9) + " s";
   }
 
-  private static String digits(double value) {
-    double size = Math.abs(value);
-    return String.format(
-        Locale.ROOT, size < 9.995 ? "%.2f" : size < 99.95 ? "%.1f" : "%.0f", value);
+  private static String digits(long ns, int unitExponent) {
+    BigDecimal value = BigDecimal.valueOf(ns, unitExponent);
+    double size = Math.abs(value.doubleValue());
+    return value.setScale(size < 9.995 ? 2 : size < 99.95 ? 1 : 0, RoundingMode.HALF_UP).toString();
   }
 }

@@ -4,11 +4,13 @@ import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 
 /// The output of `perfquet runs`. Each takes the rows of `runs` by run id.
 public final class RunList {
@@ -31,9 +33,7 @@ public final class RunList {
                     run.text(Runs.STATUS, DAMAGED),
                     Objects.toString(run.number(Runs.EXIT_CODE), "-"),
                     run.text(Runs.HOST, "-"),
-                    run.map(Runs.LABELS).entrySet().stream()
-                        .map(label -> label.getKey() + "=" + label.getValue())
-                        .collect(Collectors.joining(",")))));
+                    labels(run))));
     return Terminal.table("", "lllrlrll", rows);
   }
 
@@ -61,9 +61,18 @@ public final class RunList {
                 : null);
   }
 
+  private static String labels(Row run) {
+    StringJoiner labels = new StringJoiner(",");
+    run.map(Runs.LABELS).forEach((key, value) -> labels.add(key + "=" + value));
+    return labels.toString();
+  }
+
+  /// A `DateTimeFormatter` would take a tenth of the time of a long list.
   static String started(Row run) {
-    return run.number(Runs.START_UNIX_NS) instanceof Long ns
-        ? Instant.ofEpochSecond(ns / 1_000_000_000).toString().replace('T', ' ').replace("Z", "")
-        : "-";
+    if (!(run.number(Runs.START_UNIX_NS) instanceof Long ns)) {
+      return "-";
+    }
+    LocalDateTime time = LocalDateTime.ofEpochSecond(ns / 1_000_000_000, 0, ZoneOffset.UTC);
+    return time.toLocalDate() + " " + time.toLocalTime() + (time.getSecond() == 0 ? ":00" : "");
   }
 }

@@ -1,8 +1,8 @@
 package dev.perfquet.reports;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.StringJoiner;
 
 /// Lays out text for a terminal.
 public final class Terminal {
@@ -12,6 +12,9 @@ public final class Terminal {
 
   /// Spells out the characters that could move the cursor, recolour or reorder what follows.
   public static String safe(String text) {
+    if (printableAscii(text)) {
+      return text;
+    }
     StringBuilder safe = new StringBuilder(text.length());
     text.codePoints()
         .forEach(
@@ -27,6 +30,16 @@ public final class Terminal {
               }
             });
     return safe.toString();
+  }
+
+  private static boolean printableAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c < ' ' || c > '~') {
+        return false;
+      }
+    }
+    return true;
   }
 
   /// Returns a paragraph that follows `lead`, with later lines indented as far.
@@ -47,19 +60,24 @@ public final class Terminal {
 
   /// Returns rows in columns. `alignment` has `l` or `r` for each column.
   public static String table(String indent, String alignment, List<List<String>> rows) {
-    List<List<String>> cells =
-        rows.stream().map(row -> row.stream().map(Terminal::safe).toList()).toList();
     int[] widths = new int[alignment.length()];
-    cells.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
-    StringBuilder out = new StringBuilder();
-    for (List<String> row : cells) {
-      StringBuilder line = new StringBuilder(indent);
+    String[][] cells = new String[rows.size()][widths.length];
+    for (int row = 0; row < cells.length; row++) {
       for (int i = 0; i < widths.length; i++) {
-        String padding = " ".repeat(widths[i] - row.get(i).length());
-        line.append(alignment.charAt(i) == 'r' ? padding + row.get(i) : row.get(i) + padding)
-            .append("  ");
+        cells[row][i] = safe(rows.get(row).get(i));
+        widths[i] = Math.max(widths[i], cells[row][i].length());
       }
-      out.append(line.toString().stripTrailing()).append('\n');
+    }
+    StringJoiner out = new StringJoiner("\n", "", "\n").setEmptyValue("");
+    StringBuilder line = new StringBuilder(indent);
+    for (String[] row : cells) {
+      line.setLength(indent.length());
+      for (int i = 0; i < widths.length; i++) {
+        int padding = widths[i] - row[i].length();
+        int before = alignment.charAt(i) == 'r' ? padding : 0;
+        line.repeat(' ', before).append(row[i]).repeat(' ', padding - before + 2);
+      }
+      out.add(line.toString().stripTrailing());
     }
     return out.toString();
   }

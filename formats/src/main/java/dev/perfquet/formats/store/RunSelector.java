@@ -35,9 +35,12 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
   /// Returns the chosen runs' rows of `runs` by id, in their order. It is much faster than opening
   /// each.
   public static Map<String, Row> describe(List<Choice> runs) {
-    Map<String, Row> rows = LinkedHashMap.newLinkedHashMap(runs.size());
     Map<Store, Map<String, Row>> stores = new HashMap<>();
     byStore(runs).forEach((store, ids) -> stores.put(store, store.describe(ids)));
+    if (stores.size() == 1) {
+      return stores.values().iterator().next();
+    }
+    Map<String, Row> rows = LinkedHashMap.newLinkedHashMap(runs.size());
     runs.forEach(
         run -> rows.put(run.runId, Objects.requireNonNull(stores.get(run.store)).get(run.runId)));
     return rows;

@@ -107,17 +107,17 @@ public final class JsonScanner {
 
   /// Returns the next byte that is not white space, without moving past it.
   public int peek() throws IOException {
-  byte[] text = bytes;
-  int i = at;
-  while ((text[i] & 0xff) <= ' ') {
-    i++;
+    byte[] text = bytes;
+    int i = at;
+    while ((text[i] & 0xff) <= ' ') {
+      i++;
+    }
+    at = i;
+    if (i == limit && ended()) {
+      throw cutShort();
+    }
+    return text[at];
   }
-  at = i;
-  if (i == limit && ended()) {
-    throw cutShort();
-  }
-  return text[at];
-}
 
   /// Moves past `mark` if it is next, as into an object or list.
   public boolean take(char mark) throws IOException {
@@ -129,17 +129,17 @@ public final class JsonScanner {
   /// Returns whether an object or list has another entry, or else moves past its `close`.
   public boolean more(char close) throws IOException {
     int next = peek();
-if (next == ',') {
-  at++;
-  next = peek();
-}
-at += next == close ? 1 : 0;
-return next != close;
+    if (next == ',') {
+      at++;
+      next = peek();
+    }
+    at += next == close ? 1 : 0;
+    return next != close;
   }
 
   public String key() throws IOException {
     if ((bytes[at] != '"' || at == limit) && peek() != '"') {
-throw unexpected("a name in quotes");
+      throw unexpected("a name in quotes");
     }
     string();
     String key = token();
@@ -154,12 +154,13 @@ throw unexpected("a name in quotes");
     return (same - EACH_BYTE) & ~same & (EACH_BYTE << 7);
   }
 
-  /// Returns the place of the first marked byte. `import` runs without the optimising compiler, and so without an instruction for counting zeros.
-private static int first(long marks) {
-  return (int) ((((marks & -marks) >>> 7) * 0x0001020304050607L) >>> 56);
-}
+  /// Returns the place of the first marked byte. `import` runs without the optimising compiler, and
+  /// so without an instruction for counting zeros.
+  private static int first(long marks) {
+    return (int) ((((marks & -marks) >>> 7) * 0x0001020304050607L) >>> 56);
+  }
 
-private void string() throws IOException {
+  private void string() throws IOException {
     int i = at + 1;
     while (true) {
       long word = (long) WORDS.get(bytes, i);
@@ -290,7 +291,12 @@ private void string() throws IOException {
     int slot = (int) (((hash ^ (hash >>> 29)) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - CACHE_BITS));
     Cached known = cache[slot];
     // The hash of a short token is the token itself.
-return known != null && known.hash == hash && known.bytes.length == length && (length <= Long.BYTES || Arrays.equals(known.bytes, 0, length, bytes, from, to)) ? known.text : decode(slot, hash);
+    return known != null
+            && known.hash == hash
+            && known.bytes.length == length
+            && (length <= Long.BYTES || Arrays.equals(known.bytes, 0, length, bytes, from, to))
+        ? known.text
+        : decode(slot, hash);
   }
 
   private String decode(int slot, long hash) throws IOException {
@@ -303,8 +309,8 @@ return known != null && known.hash == hash && known.bytes.length == length && (l
       }
     }
     // A short one is often a key, which a switch then matches without comparing its characters.
-text = to - from <= Long.BYTES ? text.intern() : text;
-cache[slot] =
+    text = to - from <= Long.BYTES ? text.intern() : text;
+    cache[slot] =
         to - from > MOST_CACHED_BYTES
             ? null
             : new Cached(hash, Arrays.copyOfRange(bytes, from, to), text);
