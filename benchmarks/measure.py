@@ -74,9 +74,9 @@ class Bench:
         figures = [[figure(self.time(c, keep_output)) for c in commands] for _ in range(rounds)]
         return [statistics.median(column) for column in zip(*figures, strict=True)]
 
-    def compile(self, source: str | Path, *flags: str) -> str:
+    def compile(self, source: str | Path, *flags: str, name: str = "") -> str:
         """Compiles a C file, named from the repository's root, and returns the program."""
-        program = str(self.folder / Path(source).stem)
+        program = str(self.folder / (name or Path(source).stem))
         strict = ["-O2", "-fno-omit-frame-pointer", "-Wall", "-Wextra", "-Werror", "-pthread"]
         subprocess.run(["cc", *strict, "-o", program, ROOT / source, *flags], check=True)
         return program

@@ -1,6 +1,7 @@
 """What a region and a counter read cost, beside PAPI."""
 
 import re
+import shutil
 
 from measure import PERFQUET, ROOT, Bench
 from recording import RECORD, own_time
@@ -29,6 +30,16 @@ def emulated(bench: Bench) -> None:
     )
 
 
+def build_papi(bench: Bench) -> list[str]:
+    """Uses conda-forge's PAPI where it can, as Debian's counts nothing on a CPU newer than it."""
+    flags = ["-DPAPI", "-lpapi"]
+    if shutil.which("micromamba"):
+        home = bench.folder / "papi"
+        bench.time(["micromamba", "create", "-qyp", home, "-c", "conda-forge", "papi"])
+        flags += [f"-isystem{home}/include", f"-L{home}/lib", f"-Wl,-rpath,{home}/lib"]
+    return [bench.compile("benchmarks/workloads/regions.c", *flags, name="papi-regions")]
+
+
 def run(bench: Bench) -> None:
     flags = bench.time([PERFQUET, "doctor", "--cflags", "--libs"]).out.split()
     jar = bench.time([PERFQUET, "doctor", "--classpath"]).out.strip()
@@ -38,19 +49,18 @@ def run(bench: Bench) -> None:
     )
     c = [bench.compile("benchmarks/workloads/regions.c", *flags)]
     java = [f"{jdk}/bin/java", "--enable-native-access=ALL-UNNAMED", "-cp", f"{jar}:.", "Regions"]
-    # Without a PMU, PAPI_read is read(2) and a little more.
-    bare_ns = own_time(bench.time([*c, "bare"]))
+    papi = build_papi(bench)
     for language, program in (("C", c), ("Java", java)):
         under = [
             [*RECORD, "--region-events", name, "--", *program] for name in ("none", "task-clock")
         ]
-        alone, timed, counted = bench.medians([program, *under], 1, own_time)
+        alone, timed, counted, peer = bench.medians([program, *under, papi], 3, own_time)
         bench.row(f"A region in {language}, no recorder", f"{alone:.1f} ns")
         bench.row(f"A region in {language}, no counters", f"{timed:.0f} ns")
         bench.row(
-            f"Its two reads by read(2) in {language}",
-            f"{counted - timed:.0f} ns",
-            f"read(2) twice: {bare_ns:.0f} ns",
-            f"{bare_ns / (counted - timed):.1f}x",
+            f"A region in {language} with task-clock, by read(2)",
+            f"{counted:.0f} ns, {counted - timed:.0f} for the reads",
+            f"PAPI_read twice, from C: {peer:.0f} ns",
+            f"{peer / counted:.2f}x",
         )
     emulated(bench)

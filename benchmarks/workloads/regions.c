@@ -1,12 +1,21 @@
-/* Prints the median cost in ns of an empty region, or with an argument of two bare reads. It works
- * in bursts that fit the ring, so that no region takes the cheaper path of being dropped. */
-#include <linux/perf_event.h>
-#include <perfquet.h>
+/* Prints the median cost in ns of an empty region. It works in bursts that fit the ring, so that no
+ * region takes the cheaper path of being dropped. With -DPAPI it times a region's two PAPI_reads. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef PAPI
+#include <papi.h>
+static int set = PAPI_NULL;
+static long long first, last;
+#define PREPARE() (PAPI_library_init(PAPI_VER_CURRENT) < 0 || PAPI_create_eventset(&set) || PAPI_add_named_event(set, "perf::TASK-CLOCK") || PAPI_start(set))
+#define REGION() if (PAPI_read(set, &first) || PAPI_read(set, &last)) return 1
+#else
+#include <perfquet.h>
+#define PREPARE() 0
+#define REGION() perfquet_begin("step"), perfquet_end()
+#endif
 
 enum { BURSTS = 41, BURST = 5000 };
 
@@ -18,15 +27,12 @@ static long now_ns(void) {
 
 static int ascending(const void *a, const void *b) { return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b); }
 
-int main(int argc, char **argv __attribute__((unused))) {
-  struct perf_event_attr clock = {.type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .config = PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = 1};
-  int counter = argc > 1 ? syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0) : -1;
-  long value, costs[BURSTS];
+int main(void) {
+  long costs[BURSTS];
+  if (PREPARE()) return fputs("PAPI cannot count task-clock here\n", stderr), 1;
   for (int burst = 0; burst < BURSTS; burst++) {
     long start_ns = now_ns();
-    for (int i = 0; argc > 1 && i < 2 * BURST; i++)
-      if (read(counter, &value, sizeof value) != sizeof value) return 1;
-    for (int i = 0; argc == 1 && i < BURST; i++) perfquet_begin("step"), perfquet_end();
+    for (int i = 0; i < BURST; i++) REGION();
     costs[burst] = now_ns() - start_ns;
     usleep(40000);
   }

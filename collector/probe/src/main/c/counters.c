@@ -1,7 +1,6 @@
 #define _GNU_SOURCE
 #include "counters.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stddef.h>
@@ -160,6 +159,19 @@ static inline __attribute__((always_inline)) bool read_guarded(volatile struct p
   return false;
 }
 
+/* Not read(), which is a cancellation point, nor syscall(), which sets errno and costs one more
+ * return: the kernel's defences against speculation leave each return after it mispredicted. */
+static inline __attribute__((always_inline)) long read_directly(long fd, void *to, long size) {
+#if defined(__x86_64__)
+  long result = SYS_read;
+  __asm__ volatile("syscall" : "+a"(result) : "D"(fd), "S"(to), "d"(size) : "rcx", "r11", "memory");
+#else
+  register long result __asm__("x0") = fd, second __asm__("x1") = (long)to, third __asm__("x2") = size, number __asm__("x8") = SYS_read;
+  __asm__ volatile("svc #0" : "+r"(result) : "r"(second), "r"(third), "r"(number) : "memory");
+#endif
+  return result;
+}
+
 static void read_by_syscall(struct pq_counter *group, struct pq_reading *readings) {
   struct {
     uint64_t count_or_value, enabled_ns, running_ns;
@@ -168,10 +180,7 @@ static void read_by_syscall(struct pq_counter *group, struct pq_reading *reading
     } each[PQ_MOST_COUNTERS];
   } result;
   long size = group->members > 1 ? 24 + 16 * group->members : 32;
-  int saved = errno;
-  /* Not read(), which is a cancellation point. */
-  long got = group->fd < 0 ? 0 : syscall(SYS_read, group->fd, &result, size);
-  errno = saved;
+  long got = group->fd < 0 ? 0 : read_directly(group->fd, &result, size);
   if (group->members == 1 && got == size) result.each[0].id = result.each[0].value, result.each[0].value = result.count_or_value;
   bool sound = got == size && result.each[0].id == group->id;
   for (int i = 0; i < group->members; i++) {
