@@ -2,7 +2,8 @@
 
 import subprocess
 
-from measure import PERFQUET, Bench
+from launches import build_standin
+from measure import Bench
 from recording import RECORD, own_time
 
 
@@ -27,14 +28,9 @@ def watchdog(bench: Bench) -> None:
 
 
 def rate(bench: Bench) -> None:
-    standin = bench.compile(
-        "cli/src/test/c/standin-cuda.c", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"
-    )
-    (bench.folder / "libcuda.so.1").symlink_to(standin)
-    program = bench.compile("cli/src/test/c/cuda.c", standin, f"-Wl,-rpath,{bench.folder}")
+    program = build_standin(bench, "cli/src/test/c/cuda.c")
     for seconds in (10, 60):
-        record = ["env", f"PERFQUET_CUPTI={standin}", PERFQUET, "record", "-q"]
-        timing = bench.time([*record, program, "rate", str(1000 * seconds)])
+        timing = bench.time([*RECORD, "--", *program, "rate", str(1000 * seconds)])
         ((rows,),) = bench.query("select count(end_ns) from gpu_ops", bench.report()["run_id"])
         bench.row(
             f"{200_000 * seconds:,} stand-in CUDA launches in {timing.wall_s:.0f} s",

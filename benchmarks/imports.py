@@ -82,6 +82,6 @@ def run(bench: Bench) -> None:
         bench.row("PyTorch traces", "skipped: the corpus is not beside the checkout")
     if shutil.which("perf"):
         perf_data(bench, "datasets/workloads/shared-cpu.c", "shallow")
-        perf_data(bench, "benchmarks/deep-stacks.c", "deep")
+        perf_data(bench, "benchmarks/workloads/deep-stacks.c", "deep")
     else:
         bench.row("perf.data", "skipped: perf is not installed")

@@ -17,10 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
 ROOT = Path(__file__).resolve().parent.parent
-PERFQUET = str(ROOT / "perfquet")
+PERFQUET = os.environ.get("PERFQUET", str(ROOT / "perfquet"))
 CORPUS = ROOT.parent / "shared" / "corpus"
 
 
@@ -87,6 +85,8 @@ class Bench:
 
     def query(self, sql: str, run_id: str) -> list[Any]:
         """Runs SQL on the tables of one run."""
+        import duckdb  # Here, as a GPU host may have only PyTorch.
+
         database = duckdb.connect()
         for table in (self.folder / "perfquet-data").glob("[a-z]*"):
             if files := [str(file) for file in table.rglob(f"{run_id}*.parquet")]:

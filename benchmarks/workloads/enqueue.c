@@ -3,20 +3,11 @@
  * itself asks for profiling and an event, which is the least that any tracer needs. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "bursts.h"
+
 enum { BURSTS = 101, BURST = 200 };
-
-static long now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b) { return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b); }
 
 int main(int argc, char **argv __attribute__((unused))) {
   const char *source = "kernel void nothing() {}";
@@ -43,6 +34,5 @@ int main(int argc, char **argv __attribute__((unused))) {
     clFinish(queue);
     usleep(2000);
   }
-  qsort(costs, BURSTS, sizeof *costs, ascending);
-  printf("%f\n", costs[BURSTS / 2] / (double)BURST);
+  print_median(costs, BURSTS, BURST);
 }

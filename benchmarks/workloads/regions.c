@@ -1,9 +1,8 @@
 /* Prints the median cost in ns of an empty region. It works in bursts that fit the ring, so that no
  * region takes the cheaper path of being dropped. With -DPAPI it times a region's two PAPI_reads. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "bursts.h"
 
 #ifdef PAPI
 #include <papi.h>
@@ -19,14 +18,6 @@ static long long first, last;
 
 enum { BURSTS = 41, BURST = 5000 };
 
-static long now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b) { return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b); }
-
 int main(void) {
   long costs[BURSTS];
   if (PREPARE()) return fputs("PAPI cannot count task-clock here\n", stderr), 1;
@@ -36,6 +27,5 @@ int main(void) {
     costs[burst] = now_ns() - start_ns;
     usleep(40000);
   }
-  qsort(costs, BURSTS, sizeof *costs, ascending);
-  printf("%f\n", costs[BURSTS / 2] / (double)BURST);
+  print_median(costs, BURSTS, BURST);
 }

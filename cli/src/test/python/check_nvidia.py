@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import unittest
+from fnmatch import fnmatch
 from pathlib import Path
 
 PERFQUET = sys.argv.pop(1)
@@ -37,15 +38,15 @@ class OnARealGpu(unittest.TestCase):
     def findings(self, check):
         return [found for found in self.report()["findings"] if found["check"] == check]
 
+    def kernels(self):
+        metrics = self.report()["metrics"].items()
+        return sum(n for name, n in metrics if fnmatch(name, "kernel.*.count"))
+
     def test_kernel_counts_equal_torch_profilers(self):
         self.call(*WORK, "train", "profiled")
         events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
         self.call(PERFQUET, "record", *WORK, "train")
-        metrics = self.report()["metrics"].items()
-        ours = sum(
-            n for name, n in metrics if name.startswith("kernel.") and name.endswith(".count")
-        )
-        self.assertEqual(ours, sum(event.get("cat") == "kernel" for event in events))
+        self.assertEqual(self.kernels(), sum(event.get("cat") == "kernel" for event in events))
 
     def test_an_endless_kernel_is_stopped_and_named(self):
         launched_ns = int(self.call(*WATCHED, *WORK, "endless", status=124).stdout)
@@ -59,16 +60,9 @@ class OnARealGpu(unittest.TestCase):
             self.assertEqual(self.findings(check), [])
 
     def test_launches_are_all_kept(self):
-        alone, theirs, ours = (
-            float(self.call(*command).stdout)
-            for command in (
-                [*WORK, "launches"],
-                [*WORK, "launches", "profiled"],
-                [PERFQUET, "record", *WORK, "launches"],
-            )
-        )
-        print(f"\nadded per launch: {ours - alone:.0f} ns; torch.profiler: {theirs - alone:.0f} ns")
+        self.call(PERFQUET, "record", *WORK, "launches")
         self.assertEqual(self.findings("records-lost"), [])
+        self.assertGreaterEqual(self.kernels(), 300_000)
 
     def test_counters_rise_under_load_and_a_foreign_process_is_named(self):
         active = "gpu_counter.sm__cycles_active.avg"
