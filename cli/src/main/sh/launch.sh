@@ -39,7 +39,9 @@ import) options+=(-XX:TieredStopAtLevel=1 -Xms48m -Xmn32m -XX:MaxRAMPercentage=5
 # Decoded pages must die young, or the heap grows to its limit before they are collected.
 *) options+=(-Xms160m -Xmn128m -XX:MaxRAMPercentage=50) ;;
 esac
-[[ -f $installation/classes.aot ]] && options+=("-XX:AOTCache=$installation/classes.aot")
+cache=$installation/classes.aot
+[[ $command == record ]] && cache=$installation/record.aot
+[[ -f $cache ]] && options+=("-XX:AOTCache=$cache")
 read -r -a extra <<<"${PERFQUET_JAVA_OPTS-}"
 
 # These are meant for the measured program, not for perfquet.

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 public final class Training {
   private Training() {}
 
-  /// Takes `record`, for the launcher's sake, then a scratch folder and a command of two words.
+  /// Takes `record`, for the launcher's sake, then the cache's name and a command of two words.
   /// Where recording is not allowed, the cache just holds less.
   public static void main(String[] args) throws IOException {
     String store = args[1];
@@ -17,7 +17,7 @@ public final class Training {
         "record",
         "--store",
         store,
-        "-g",
+        "-g", "-F", "10000",
         "--label",
         "a=b",
         "--deadline",
@@ -25,7 +25,15 @@ public final class Training {
         "--",
         args[2],
         args[3]);
-    Main.run("report", "--store", store);
+    Main.run("record", "--help");
+Demangler.readable("_Z1fv");
+if (!store.equals("record")) {
+  analyze(store);
+}
+}
+
+private static void analyze(String store) throws IOException {
+Main.run("report", "--store", store);
     Main.run("report", "--store", store, "--format", "json");
     Main.run("report", "--store", store, "--format", "html");
     Main.run("runs", "--store", store);
@@ -43,8 +51,6 @@ public final class Training {
           "ts": 1, "dur": 1, "args": {"device": 0, "stream": 7, "correlation": 1}}]}""");
     Main.run("import", "--store", store, trace.toString());
     Main.run("report", "--store", store);
-    Main.run("record", "--help");
     Main.run("--help");
-    Demangler.readable("_Z1fv");
   }
 }

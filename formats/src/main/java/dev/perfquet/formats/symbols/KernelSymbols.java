@@ -43,7 +43,7 @@ public final class KernelSymbols {
   static KernelSymbols read(Path kallsyms) {
     KernelSymbols kernel = new KernelSymbols();
     SymbolTable.Builder builder = new SymbolTable.Builder();
-    ByteArrayOutputStream names = new ByteArrayOutputStream(1 << 20);
+    PackedNames names = new PackedNames();
     Map<String, Long> lowest = new HashMap<>();
     try (InputStream in = Files.newInputStream(kallsyms)) {
       byte[] text = new byte[1 << 16];
@@ -60,10 +60,8 @@ public final class KernelSymbols {
             int type = i > line + NAME_AT ? text[line + TYPE_AT] | ' ' : 0;
             long address = type == 't' || type == 'w' ? hex(text, line) : 0;
             if (address != 0) {
-              builder.add(
-                  address, LARGEST_FUNCTION, names.size(), text[line + NAME_AT] == '_' ? 0 : 1);
-              names.write(text, line + NAME_AT, (tab > line ? tab : i) - line - NAME_AT);
-              names.write(0);
+              int name = names.add(text, line + NAME_AT, tab > line ? tab : i);
+builder.add(address, LARGEST_FUNCTION, name, text[line + NAME_AT] == '_' ? 0 : 1);
               if (i - line - NAME_AT <= "_stext".length() && text[line + NAME_AT] == '_') {
                 kernel.anchors.put(
                     new String(text, line + NAME_AT, i - line - NAME_AT, UTF_8), address);
@@ -86,16 +84,7 @@ public final class KernelSymbols {
     } catch (IOException e) {
       return NONE;
     }
-    byte[] packed = names.toByteArray();
-    kernel.functions =
-        builder.build(
-            at -> {
-              int end = at;
-              while (packed[end] != 0) {
-                end++;
-              }
-              return new String(packed, at, end - at, UTF_8);
-            });
+    kernel.functions = builder.build(names::get);
     kernel.starts = kernel.parts.keySet().stream().mapToLong(Long::longValue).toArray();
     kernel.byStart =
         kernel.parts.values().stream()

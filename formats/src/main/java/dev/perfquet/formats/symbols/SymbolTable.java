@@ -9,77 +9,75 @@ import org.jspecify.annotations.Nullable;
 final class SymbolTable {
   static final SymbolTable EMPTY = new Builder().build(_ -> "");
 
-  private final long[] starts;
-  private final int[] sizes;
-  private final int[] nameKeys;
-  private final @Nullable Symbol[] symbols;
-  private final IntFunction<@Nullable String> names;
+  /// A function's details are its name's key, then its size, then these bits for its rank.
+private static final int RANK_BITS = 3;
+private static final int LARGEST_SIZE = -1 >>> RANK_BITS;
 
-  private SymbolTable(
-      long[] starts, int[] sizes, int[] nameKeys, IntFunction<@Nullable String> names) {
-    this.starts = starts;
-    this.sizes = sizes;
-    this.nameKeys = nameKeys;
-    this.names = names;
-    this.symbols = new Symbol[starts.length];
-  }
+private final long[] starts;
+private final long[] details;
+private final @Nullable Symbol[] symbols;
+private final IntFunction<@Nullable String> names;
 
-  /// Returns null between functions: the nearest name would be a guess.
+private SymbolTable(long[] starts, long[] details, int count, IntFunction<@Nullable String> names) {
+this.starts = starts;
+this.details = details;
+this.names = names;
+this.symbols = new Symbol[count];
+}
+
+/// Returns null between functions: the nearest name would be a guess.
   @Nullable Symbol find(long address) {
-    int at = Arrays.binarySearch(starts, address);
+    int at = Arrays.binarySearch(starts, 0, symbols.length, address);
     int index = at >= 0 ? at : -at - 2;
-    if (index < 0 || Long.compareUnsigned(address - starts[index], sizes[index]) >= 0) {
+    if (index < 0 || Long.compareUnsigned(address - starts[index], (int) details[index] >>> RANK_BITS) >= 0) {
       return null;
     }
     if (symbols[index] == null) {
-      String name = names.apply(nameKeys[index]);
+      String name = names.apply((int) (details[index] >>> Integer.SIZE));
       symbols[index] = name == null || name.isEmpty() ? null : Symbol.named(name);
     }
     return symbols[index];
   }
 
   int size() {
-    return starts.length;
+    return symbols.length;
   }
 
   static final class Builder {
     private long[] starts = new long[64];
-    private int[] sizes = new int[64];
-    private int[] nameKeys = new int[64];
-    private int[] ranks = new int[64];
+    private long[] details = new long[64];
     private int count;
 
-    /// Adds a function. Of those that start at one address, the one with the highest rank is kept.
+    /// Adds a function, with a rank up to 7. Of those that start at one address, the first with the highest rank is kept.
     void add(long start, long size, int nameKey, int rank) {
       if (count == starts.length) {
         starts = Arrays.copyOf(starts, 2 * count);
-        sizes = Arrays.copyOf(sizes, 2 * count);
-        nameKeys = Arrays.copyOf(nameKeys, 2 * count);
-        ranks = Arrays.copyOf(ranks, 2 * count);
+        details = Arrays.copyOf(details, 2 * count);
       }
       starts[count] = start;
-      sizes[count] = Math.clamp(size, 0, Integer.MAX_VALUE);
-      nameKeys[count] = nameKey;
-      ranks[count++] = rank;
+      details[count++] = (long) nameKey << Integer.SIZE | (long) Math.clamp(size, 0, LARGEST_SIZE) << RANK_BITS | rank;
     }
 
     SymbolTable build(IntFunction<@Nullable String> names) {
-      int[] order = Order.sort(starts, count, new int[count], new int[count]);
+      // A kernel's are in order already, and are many, so they stay where they are.
+      int[] order = Order.of(starts, count);
+      long[] keptStarts = order == null ? starts : new long[count];
+      long[] keptDetails = order == null ? details : new long[count];
       int kept = 0;
-      for (int index : order) {
-        if (kept == 0 || starts[order[kept - 1]] != starts[index]) {
-          order[kept++] = index;
-        } else if (ranks[index] > ranks[order[kept - 1]]) {
-          order[kept - 1] = index;
+      for (int i = 0; i < count; i++) {
+        int index = order == null ? i : order[i];
+        if (kept == 0 || keptStarts[kept - 1] != starts[index]) {
+          keptStarts[kept] = starts[index];
+          keptDetails[kept++] = details[index];
+        } else if (rank(details[index]) > rank(keptDetails[kept - 1])) {
+          keptDetails[kept - 1] = details[index];
         }
       }
-      SymbolTable table = new SymbolTable(new long[kept], new int[kept], new int[kept], names);
-      for (int i = 0; i < kept; i++) {
-        table.starts[i] = starts[order[i]];
-        table.sizes[i] = sizes[order[i]];
-        table.nameKeys[i] = nameKeys[order[i]];
-      }
-      return table;
+      return new SymbolTable(keptStarts, keptDetails, kept, names);
+    }
+
+    private static long rank(long details) {
+      return details & ((1 << RANK_BITS) - 1);
     }
   }
 }
