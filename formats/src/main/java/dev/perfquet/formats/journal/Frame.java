@@ -2,11 +2,7 @@ package dev.perfquet.formats.journal;
 
 import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Type;
-import java.util.List;
 import java.util.zip.CRC32C;
-import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 
 /// The layout of a journal: a series of frames, each of which is wholly there or ignored.
 ///
@@ -39,12 +35,5 @@ final class Frame {
     CRC32C crc = new CRC32C();
     crc.update(bytes, from, length);
     return (int) crc.getValue();
-  }
-
-  static void addField(
-      FieldVector vector, int count, List<ArrowFieldNode> nodes, List<ArrowBuf> buffers) {
-    vector.setValueCount(count);
-    nodes.add(new ArrowFieldNode(count, vector.getNullCount()));
-    buffers.addAll(vector.getFieldBuffers());
   }
 }

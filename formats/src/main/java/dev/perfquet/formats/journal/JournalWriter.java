@@ -2,7 +2,6 @@ package dev.perfquet.formats.journal;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.perfquet.formats.table.Table;
 import java.io.ByteArrayOutputStream;
@@ -15,12 +14,9 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.ipc.WriteChannel;
-import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
 
@@ -68,7 +64,7 @@ public final class JournalWriter implements AutoCloseable {
         return known.rows;
       }
     }
-    TableWriter rows = new TableWriter(table, names, allocator);
+    TableWriter rows = new TableWriter(table, names);
     pending.add(new Pending(table.name(), rows));
     return rows;
   }
@@ -76,8 +72,7 @@ public final class JournalWriter implements AutoCloseable {
   /// Journals `source` with every commit in which it changed.
   public void track(Table table, OpenRows source) {
     String label = Frame.OPEN + table.name() + Frame.OPEN + snapshots.size();
-    snapshots.add(
-        new Snapshot(new Pending(label, new TableWriter(table, names, allocator)), source));
+    snapshots.add(new Snapshot(new Pending(label, new TableWriter(table, names)), source));
   }
 
   /// Returns the number of rows that are not journaled yet.
@@ -132,22 +127,16 @@ public final class JournalWriter implements AutoCloseable {
   }
 
   private void addRows(Pending table) throws IOException {
-    addEntry(table.label, table.rows.batch());
-    table.rows.clear();
+    addEntry(table.label, table.rows.take(allocator));
   }
 
   private void addNames(List<String> added) throws IOException {
     if (added.isEmpty()) {
       return;
     }
-    try (VarCharVector vector = new VarCharVector(Frame.NAMES, allocator)) {
-      for (int i = 0; i < added.size(); i++) {
-        vector.setSafe(i, added.get(i).getBytes(UTF_8));
-      }
-      List<ArrowFieldNode> nodes = new ArrayList<>();
-      List<ArrowBuf> buffers = new ArrayList<>();
-      Frame.addField(vector, added.size(), nodes, buffers);
-      addEntry(Frame.NAMES, new ArrowRecordBatch(added.size(), nodes, buffers));
+    try (BatchBuilder batch = new BatchBuilder(allocator)) {
+      batch.add(added);
+      addEntry(Frame.NAMES, batch.build(added.size()));
     }
   }
 
@@ -160,8 +149,7 @@ public final class JournalWriter implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    pending.forEach(table -> table.rows.close());
-    snapshots.forEach(snapshot -> snapshot.pending.rows.close());
+
     allocator.close();
     file.close();
   }

@@ -5,74 +5,60 @@ import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Table;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
-import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.BaseFixedWidthVector;
-import org.apache.arrow.vector.BigIntVector;
-import org.apache.arrow.vector.IntVector;
-import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.jspecify.annotations.Nullable;
 
-/// Fills an Arrow batch with one table's rows, without allocating: `row().set(A, 1).set(B, name)`.
+/// Collects one table's rows for an Arrow batch, without allocating: `row().set(A, 1).set(B,
+/// name)`.
 ///
 /// A column that is not set is null. Text is stored as int32 codes and a double as its bits. A
 /// repeated column is two fields: each row's length, and the codes of all rows.
-public final class TableWriter implements AutoCloseable {
-  private static final int FIRST_CAPACITY = 256;
+///
+/// Cells wait in plain arrays, as setting one in an Arrow vector takes ten times as long.
+public final class TableWriter {
+  private static final int FIRST_CAPACITY = 64;
 
+  private final Table table;
   private final SegmentNames names;
-  private final BaseFixedWidthVector[] vectors;
-  private final @Nullable IntVector[] elements;
+  private final long[][] cells;
+  private final long[][] elements;
   private final int[] elementCounts;
-  private int capacity = FIRST_CAPACITY;
+  private long[] nulls = {};
   private int row = -1;
 
-  TableWriter(Table table, SegmentNames names, BufferAllocator allocator) {
+  TableWriter(Table table, SegmentNames names) {
+    this.table = table;
     this.names = names;
     int count = table.columns().size();
-    vectors = new BaseFixedWidthVector[count];
-    elements = new IntVector[count];
+    cells = new long[count][0];
+    elements = new long[count][0];
     elementCounts = new int[count];
-    for (Column column : table.columns()) {
-      BaseFixedWidthVector vector =
-          Frame.wide(column)
-              ? new BigIntVector(column.name(), allocator)
-              : new IntVector(column.name(), allocator);
-      vector.allocateNew(capacity);
-      vectors[column.index()] = vector;
-      if (column.type().repeated()) {
-        elements[column.index()] = new IntVector(column.name(), allocator);
-      }
-    }
   }
 
   /// Starts the next row.
   public TableWriter row() {
-    if (++row == capacity) {
-      capacity *= 2;
-      for (BaseFixedWidthVector vector : vectors) {
-        while (vector.getValueCapacity() < capacity) {
-          vector.reAlloc();
-        }
-      }
+    if (++row == nulls.length) {
+      grow();
     }
     return this;
   }
 
+  private void grow() {
+    nulls = new long[Math.max(FIRST_CAPACITY, row + row / 2)];
+    Arrays.fill(nulls, Cells.NULL);
+    for (int i = 0; i < cells.length; i++) {
+      long[] larger = nulls.clone();
+      System.arraycopy(cells[i], 0, larger, 0, row);
+      cells[i] = larger;
+    }
+  }
+
   /// Sets an integer or timestamp. [Cells#NULL] leaves it null.
   public TableWriter set(Column column, long value) {
-    if (value != Cells.NULL) {
-      if (vectors[column.index()] instanceof IntVector narrow) {
-        narrow.set(row, (int) value);
-      } else {
-        ((BigIntVector) vectors[column.index()]).set(row, value);
-      }
-    }
+    cells[column.index()][row] = value;
     return this;
   }
 
@@ -95,9 +81,13 @@ public final class TableWriter implements AutoCloseable {
 
   private TableWriter appendCode(Column column, int code) {
     int index = column.index();
-    Objects.requireNonNull(elements[index]).setSafe(elementCounts[index]++, code);
-    IntVector lengths = (IntVector) vectors[index];
-    lengths.set(row, lengths.isNull(row) ? 1 : lengths.get(row) + 1);
+    int count = elementCounts[index]++;
+    if (count == elements[index].length) {
+      elements[index] = Arrays.copyOf(elements[index], Math.max(FIRST_CAPACITY, count + count / 2));
+    }
+    elements[index][count] = code;
+    long length = cells[index][row];
+    cells[index][row] = length == Cells.NULL ? 1 : length + 1;
     return this;
   }
 
@@ -123,36 +113,21 @@ public final class TableWriter implements AutoCloseable {
     return row + 1;
   }
 
-  /// Returns the rows so far, which stay valid until [#clear].
-  ArrowRecordBatch batch() {
-    List<ArrowFieldNode> nodes = new ArrayList<>();
-    List<ArrowBuf> buffers = new ArrayList<>();
-    for (int i = 0; i < vectors.length; i++) {
-      Frame.addField(vectors[i], rows(), nodes, buffers);
-      IntVector codes = elements[i];
-      if (codes != null) {
-        Frame.addField(codes, elementCounts[i], nodes, buffers);
+  /// Moves the rows so far into a batch.
+  ArrowRecordBatch take(BufferAllocator allocator) {
+    try (BatchBuilder batch = new BatchBuilder(allocator)) {
+      for (Column column : table.columns()) {
+        int index = column.index();
+        batch.add(cells[index], rows(), Frame.wide(column));
+        System.arraycopy(nulls, 0, cells[index], 0, rows());
+        if (column.type().repeated()) {
+          batch.add(elements[index], elementCounts[index], false);
+          elementCounts[index] = 0;
+        }
       }
-    }
-    return new ArrowRecordBatch(rows(), nodes, buffers);
-  }
-
-  void clear() {
-    for (BaseFixedWidthVector vector : vectors) {
-      vector.reset();
-    }
-    Arrays.fill(elementCounts, 0);
-    row = -1;
-  }
-
-  @Override
-  public void close() {
-    for (int i = 0; i < vectors.length; i++) {
-      vectors[i].close();
-      IntVector codes = elements[i];
-      if (codes != null) {
-        codes.close();
-      }
+      int rows = rows();
+      row = -1;
+      return batch.build(rows);
     }
   }
 }

@@ -12,8 +12,10 @@ import static dev.perfquet.formats.perf.PerfAbi.SAMPLE_READ;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.perfquet.formats.table.Cells;
-import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Objects;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.apache.arrow.memory.util.MemoryUtil;
 import org.jspecify.annotations.Nullable;
 
 /// A view of one record, which is moved from record to record so that decoding allocates nothing.
@@ -31,29 +33,61 @@ public final class PerfRecord {
 
   private final Long2ObjectHashMap<EventFormat> byId;
   private final EventFormat first;
-  private ByteBuffer bytes = ByteBuffer.allocate(0);
+  private byte[] bytes = {};
   private int at;
   private int size;
   private int type;
+  private int misc;
   private EventFormat event;
+  private long lastId;
+  private EventFormat lastNamed;
+
+  /// Of the fields that every kind of record can have.
+  private int tidAt;
+
+  private int timeAt;
+  private int cpuAt;
 
   /// Records that name no known event are taken to be of `first`.
   public PerfRecord(EventFormat first, Long2ObjectHashMap<EventFormat> byId) {
     this.first = first;
     this.byId = byId;
     this.event = first;
+    this.lastNamed = first;
   }
 
-  /// Moves to the record at `position` of a little-endian buffer that holds all of it.
-  public PerfRecord wrap(ByteBuffer records, int position) {
+  /// Moves to the record at `position` of an array that holds all of it.
+  public PerfRecord wrap(byte[] records, int position) {
+    // Reads are unchecked, and three times as fast as a ByteBuffer's, once the record is known to
+    // lie in the array.
+    Objects.checkFromIndexSize(position, HEADER_BYTES, records.length);
+    long header = MemoryUtil.getLong(records, position);
+    Objects.checkFromIndexSize(position, (int) (header >>> 48), records.length);
     bytes = records;
     at = position;
-    size = PerfAbi.size(records, position);
-    type = PerfAbi.type(records, position);
+    type = (int) header;
+    misc = (char) (header >>> 32);
+    size = (int) (header >>> 48);
     int idAt = type == RECORD_SAMPLE ? first.sample.id() : fromEnd(first.trailer.id());
-    EventFormat named = idAt < 0 ? null : byId.get(u64(idAt));
-    event = named == null ? first : named;
+    event = idAt < 0 ? first : named(u64(idAt));
+    if (type == RECORD_SAMPLE) {
+      tidAt = event.sample.tid();
+      timeAt = event.sample.time();
+      cpuAt = event.sample.cpu();
+    } else {
+      tidAt = fromEnd(event.trailer.tid());
+      timeAt = fromEnd(event.trailer.time());
+      cpuAt = fromEnd(event.trailer.cpu());
+    }
     return this;
+  }
+
+  private EventFormat named(long id) {
+    if (id != lastId || id == 0) {
+      lastId = id;
+      lastNamed = Objects.requireNonNullElse(byId.get(id), first);
+    }
+    return lastNamed;
   }
 
   public int type() {
@@ -65,7 +99,7 @@ public final class PerfRecord {
   }
 
   int misc() {
-    return PerfAbi.misc(bytes, at);
+    return misc;
   }
 
   EventFormat event() {
@@ -81,28 +115,21 @@ public final class PerfRecord {
 
   /// Returns the time on the event's clock, or [Cells#NULL].
   public long time() {
-    int place = type == RECORD_SAMPLE ? event.sample.time() : fromEnd(event.trailer.time());
-    return place < 0 ? Cells.NULL : u64(place);
+    return timeAt < 0 ? Cells.NULL : u64(timeAt);
   }
 
   /// Returns the process that was running, or -1.
   int pid() {
-    return task(0);
+    return tidAt < 0 ? -1 : u32(tidAt);
   }
 
   int tid() {
-    return task(4);
-  }
-
-  private int task(int offset) {
-    int place = type == RECORD_SAMPLE ? event.sample.tid() : fromEnd(event.trailer.tid());
-    return place < 0 ? -1 : u32(place + offset);
+    return tidAt < 0 ? -1 : u32(tidAt + 4);
   }
 
   /// Returns the CPU, or -1.
   int cpu() {
-    int place = type == RECORD_SAMPLE ? event.sample.cpu() : fromEnd(event.trailer.cpu());
-    return place < 0 ? -1 : u32(place);
+    return cpuAt < 0 ? -1 : u32(cpuAt);
   }
 
   long ip() {
@@ -168,34 +195,32 @@ public final class PerfRecord {
   }
 
   long u64(int place) {
-    return bytes.getLong(at + within(place, 8));
+    return MemoryUtil.getLong(bytes, at + within(place, 8));
   }
 
   int u32(int place) {
-    return bytes.getInt(at + within(place, 4));
+    return MemoryUtil.getInt(bytes, at + within(place, 4));
   }
 
   int u8(int place) {
-    return bytes.get(at + within(place, 1)) & 0xff;
+    return bytes[at + within(place, 1)] & 0xff;
   }
 
   /// Returns the string that starts at `place` and ends with a zero or at the trailer.
   String string(int place) {
     int end = within(place, 0);
-    while (end < size - event.trailerBytes && bytes.get(at + end) != 0) {
+    while (end < size - event.trailerBytes && bytes[at + end] != 0) {
       end++;
     }
     return new String(copy(place, end - place), UTF_8);
   }
 
   byte[] copy(int place, int length) {
-    byte[] copy = new byte[length];
-    bytes.get(at + within(place, length), copy);
-    return copy;
+    return Arrays.copyOfRange(bytes, at + within(place, length), at + place + length);
   }
 
   private int within(int place, int length) {
-    if (place < 0 || place + length > size) {
+    if (place < 0 || place > size - length) {
       throw new Malformed(type);
     }
     return place;

@@ -42,7 +42,7 @@ public final class RecordQueue {
         work = new int[times.length];
         spare = new int[times.length];
       }
-      long time = record.wrap(bytes, at).time();
+      long time = record.wrap(bytes.array(), at).time();
       if (record.size() < PerfAbi.HEADER_BYTES) {
         throw new PerfRecord.Malformed(record.type());
       }
@@ -61,7 +61,7 @@ public final class RecordQueue {
   public void flush(long limit, Consumer<PerfRecord> consumer) {
     int[] order = Order.sort(times, count, work, spare);
     for (int i = 0; i < count && times[order[i]] <= limit; i++) {
-      consumer.accept(record.wrap(bytes, places[order[i]]));
+      consumer.accept(record.wrap(bytes.array(), places[order[i]]));
     }
     int kept = 0;
     int end = 0;

@@ -3,7 +3,6 @@ package dev.perfquet.formats.symbols;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.perfquet.formats.journal.Name;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -61,7 +60,7 @@ public final class KernelSymbols {
             long address = type == 't' || type == 'w' ? hex(text, line) : 0;
             if (address != 0) {
               int name = names.add(text, line + NAME_AT, tab > line ? tab : i);
-builder.add(address, LARGEST_FUNCTION, name, text[line + NAME_AT] == '_' ? 0 : 1);
+              builder.add(address, LARGEST_FUNCTION, name, text[line + NAME_AT] == '_' ? 0 : 1);
               if (i - line - NAME_AT <= "_stext".length() && text[line + NAME_AT] == '_') {
                 kernel.anchors.put(
                     new String(text, line + NAME_AT, i - line - NAME_AT, UTF_8), address);

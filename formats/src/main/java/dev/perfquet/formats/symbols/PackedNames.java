@@ -1,10 +1,12 @@
 package dev.perfquet.formats.symbols;
 
-import java.util.ArrayList;
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/// Many short names in blocks of bytes, which take a third of the room of strings and are never copied to grow.
+import java.util.ArrayList;
+import java.util.List;
+
+/// Many short names in blocks of bytes, which take a third of the room of strings and are never
+/// copied to grow.
 final class PackedNames {
   private static final int BLOCK_BYTES = 1 << 16;
 

@@ -10,26 +10,29 @@ final class SymbolTable {
   static final SymbolTable EMPTY = new Builder().build(_ -> "");
 
   /// A function's details are its name's key, then its size, then these bits for its rank.
-private static final int RANK_BITS = 3;
-private static final int LARGEST_SIZE = -1 >>> RANK_BITS;
+  private static final int RANK_BITS = 3;
 
-private final long[] starts;
-private final long[] details;
-private final @Nullable Symbol[] symbols;
-private final IntFunction<@Nullable String> names;
+  private static final int LARGEST_SIZE = -1 >>> RANK_BITS;
 
-private SymbolTable(long[] starts, long[] details, int count, IntFunction<@Nullable String> names) {
-this.starts = starts;
-this.details = details;
-this.names = names;
-this.symbols = new Symbol[count];
-}
+  private final long[] starts;
+  private final long[] details;
+  private final @Nullable Symbol[] symbols;
+  private final IntFunction<@Nullable String> names;
 
-/// Returns null between functions: the nearest name would be a guess.
+  private SymbolTable(
+      long[] starts, long[] details, int count, IntFunction<@Nullable String> names) {
+    this.starts = starts;
+    this.details = details;
+    this.names = names;
+    this.symbols = new Symbol[count];
+  }
+
+  /// Returns null between functions: the nearest name would be a guess.
   @Nullable Symbol find(long address) {
     int at = Arrays.binarySearch(starts, 0, symbols.length, address);
     int index = at >= 0 ? at : -at - 2;
-    if (index < 0 || Long.compareUnsigned(address - starts[index], (int) details[index] >>> RANK_BITS) >= 0) {
+    if (index < 0
+        || Long.compareUnsigned(address - starts[index], (int) details[index] >>> RANK_BITS) >= 0) {
       return null;
     }
     if (symbols[index] == null) {
@@ -48,14 +51,18 @@ this.symbols = new Symbol[count];
     private long[] details = new long[64];
     private int count;
 
-    /// Adds a function, with a rank up to 7. Of those that start at one address, the first with the highest rank is kept.
+    /// Adds a function, with a rank up to 7. Of those that start at one address, the first with the
+    /// highest rank is kept.
     void add(long start, long size, int nameKey, int rank) {
       if (count == starts.length) {
         starts = Arrays.copyOf(starts, 2 * count);
         details = Arrays.copyOf(details, 2 * count);
       }
       starts[count] = start;
-      details[count++] = (long) nameKey << Integer.SIZE | (long) Math.clamp(size, 0, LARGEST_SIZE) << RANK_BITS | rank;
+      details[count++] =
+          (long) nameKey << Integer.SIZE
+              | (long) Math.clamp(size, 0, LARGEST_SIZE) << RANK_BITS
+              | rank;
     }
 
     SymbolTable build(IntFunction<@Nullable String> names) {

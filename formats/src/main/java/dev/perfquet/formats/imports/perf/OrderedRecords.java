@@ -49,7 +49,8 @@ final class OrderedRecords implements AutoCloseable {
 
   private final PerfRecord record;
   private final RecordQueue queue;
-  private long roundEndNs;
+  private final byte[] current = new byte[1 << 16];
+private long roundEndNs;
 
   private OrderedRecords(Input input, DataFile file) {
     this.input = input;
@@ -162,7 +163,8 @@ final class OrderedRecords implements AutoCloseable {
   private void add(int type) {
     ByteBuffer bytes = file.bytes();
     int at = file.at();
-    long timeNs = record.wrap(bytes, at).time();
+    bytes.get(at, current, 0, file.size());
+long timeNs = record.wrap(current, 0).time();
     if (timeNs > 0 && timeNs < Long.MAX_VALUE) {
       firstNs = Math.min(firstNs, timeNs);
       lastNs = Math.max(lastNs, timeNs);
