@@ -71,11 +71,6 @@
       <version>1.5.7-15</version>
     </dependency>
     <dependency>
-      <groupId>dev.hardwood</groupId>
-      <artifactId>hardwood-core</artifactId>
-      <version>1.0.1.Final</version>
-    </dependency>
-    <dependency>
       <groupId>com.fasterxml.jackson.jr</groupId>
       <artifactId>jackson-jr-objects</artifactId>
     </dependency>

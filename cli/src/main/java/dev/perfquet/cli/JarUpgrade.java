@@ -1,16 +1,15 @@
 package dev.perfquet.cli;
 
-import java.nio.file.Files;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassFileVersion;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeTransform;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
 
 /// A build step that marks a jar's classes as Java 8's, with the stack maps which that needs.
 ///
@@ -24,7 +23,8 @@ public final class JarUpgrade {
     ClassFile format = ClassFile.of(ClassFile.StackMapsOption.GENERATE_STACK_MAPS);
     ClassTransform upgrade =
         ClassTransform.dropping(ClassFileVersion.class::isInstance)
-            .andThen(ClassTransform.endHandler(type -> type.withVersion(ClassFile.JAVA_8_VERSION, 0)))
+            .andThen(
+                ClassTransform.endHandler(type -> type.withVersion(ClassFile.JAVA_8_VERSION, 0)))
             .andThen(ClassTransform.transformingMethodBodies(CodeTransform.ACCEPT_ALL));
     try (FileSystem jar = FileSystems.newFileSystem(Path.of(args[0]));
         Stream<Path> files = Files.walk(jar.getPath("/picocli"))) {

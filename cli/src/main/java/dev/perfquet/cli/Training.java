@@ -17,7 +17,9 @@ public final class Training {
         "record",
         "--store",
         store,
-        "-g", "-F", "10000",
+        "-g",
+        "-F",
+        "10000",
         "--label",
         "a=b",
         "--deadline",
@@ -26,14 +28,14 @@ public final class Training {
         args[2],
         args[3]);
     Main.run("record", "--help");
-Demangler.readable("_Z1fv");
-if (!store.equals("record")) {
-  analyze(store);
-}
-}
+    Demangler.readable("_Z1fv");
+    if (!store.equals("record")) {
+      analyze(store);
+    }
+  }
 
-private static void analyze(String store) throws IOException {
-Main.run("report", "--store", store);
+  private static void analyze(String store) throws IOException {
+    Main.run("report", "--store", store);
     Main.run("report", "--store", store, "--format", "json");
     Main.run("report", "--store", store, "--format", "html");
     Main.run("runs", "--store", store);

@@ -140,6 +140,7 @@ public final class Analyzer {
 
   private static RunReport check(Evidence evidence) {
     StoredRun run = evidence.run();
+evidence.readAhead();
     List<Finding> found = new ArrayList<>();
     List<RunReport.NotChecked> notChecked = new ArrayList<>();
     for (Check check : CHECKS) {

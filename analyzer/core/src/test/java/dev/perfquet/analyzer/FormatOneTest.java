@@ -13,7 +13,6 @@ import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Table;
 import dev.perfquet.formats.table.Tables;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -55,11 +54,11 @@ class FormatOneTest {
                 .filter(each -> file.startsWith(ROOT.resolve(each.name())))
                 .findFirst()
                 .orElseThrow();
-        ParquetReader.scan(
-            ByteBuffer.wrap(Files.readAllBytes(file)),
-            table.columns(),
-            new Dictionary(),
-            batch -> rows.merge(table.name(), batch.rows(), Integer::sum));
+        try (ParquetReader reader = new ParquetReader(table.columns(), new Dictionary())) {
+          reader.scan(
+              Files.readAllBytes(file),
+              batch -> rows.merge(table.name(), batch.rows(), Integer::sum));
+        }
       }
     }
     // As pyarrow counts them.

@@ -29,7 +29,7 @@ class ClusterTest {
 
   /// The jars of the test's class path that a Spark installation lacks.
   private static final Pattern OURS =
-      Pattern.compile("perfquet-|hardwood|agrona|jackson-jr|picocli|jte-|commons-(statistics|csv)");
+      Pattern.compile("perfquet-|agrona|jackson-jr|picocli|jte-|commons-(statistics|csv)");
 
   @TempDir Path folder;
   private final List<Process> started = new ArrayList<>();

@@ -31,7 +31,9 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 /// Strings arrive as codes, so the dictionary is built here from integers. parquet-java's own
 /// column writer would hash every string again, which takes three times as long.
 final class ChunkWriter {
-  private static final int PAGE_ROWS = 1 << 16;
+  /// Part of the store's format, as the reader takes a page of each column to hold the same rows.
+  static final int PAGE_ROWS = 1 << 16;
+
   private static final int MOST_DISTINCT_NUMBERS = 1 << 16;
   private static final int RECENT = 1 << 10;
   private static final int ZSTD_LEVEL = 3;

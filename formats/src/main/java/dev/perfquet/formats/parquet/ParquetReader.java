@@ -1,128 +1,123 @@
 package dev.perfquet.formats.parquet;
 
-import dev.hardwood.HardwoodContext;
-import dev.hardwood.InputFile;
-import dev.hardwood.reader.ColumnReader;
-import dev.hardwood.reader.ColumnReaders;
-import dev.hardwood.reader.ParquetFileReader;
-import dev.hardwood.reader.Validity;
-import dev.hardwood.schema.ColumnProjection;
+import org.jspecify.annotations.Nullable;
+import java.io.UncheckedIOException;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.util.Objects.requireNonNull;
+
+import com.github.luben.zstd.ZstdDecompressCtx;
 import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Dictionary;
-import dev.perfquet.formats.table.Type;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.concurrent.ForkJoinTask;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.Util;
 
-/// Streams chosen columns of a Parquet file as batches.
-public final class ParquetReader {
-  private static final int BATCH_ROWS = 1 << 14;
+/// Streams chosen columns of a file that [ParquetWriter] wrote, a page of rows at a time.
+public final class ParquetReader implements AutoCloseable {
+  /// A file ends with its footer's length and four magic bytes.
+  private static final int TAIL_BYTES = 8;
 
-  /// Its threads are daemons, and serve every file that the process reads.
-  private static final HardwoodContext CONTEXT = HardwoodContext.create();
+  private final List<Column> columns;
+  private final Dictionary names;
+  private final ZstdDecompressCtx zstd = new ZstdDecompressCtx();
+  private final Map<List<String>, ChunkReader> readers = new HashMap<>();
+private @Nullable ForkJoinTask<Batch> ahead;
 
-  private ParquetReader() {}
-
-  /// Reads a file that is in memory, coding its strings in `names`.
-  public static void scan(
-      ByteBuffer file, List<Column> columns, Dictionary names, Consumer<Batch> consumer)
-      throws IOException {
-    String[] leaves =
-        columns.stream().flatMap(column -> leaves(column).stream()).toArray(String[]::new);
-    try (ParquetFileReader reader = ParquetFileReader.open(InputFile.of(file), CONTEXT);
-        ColumnReaders readers =
-            reader
-                .buildColumnReaders(ColumnProjection.columns(leaves))
-                .batchSize(Math.clamp(reader.getFileMetaData().numRows(), 1, BATCH_ROWS))
-                .build()) {
-      while (readers.nextBatch()) {
-        Map<Column, Cells> cells = new HashMap<>();
-        for (Column column : columns) {
-          cells.put(column, cells(readers, column, names));
-        }
-        consumer.accept(new Batch(readers.getRecordCount(), names, cells));
-      }
-    }
+  /// One reader serves many files in turn. It codes their strings in `names`.
+  public ParquetReader(List<Column> columns, Dictionary names) {
+    this.columns = columns.stream().distinct().toList();
+    this.names = names;
   }
 
-  private static List<String> leaves(Column column) {
+  /// Reads a file whose checksum was found right.
+  public void scan(byte[] file, Consumer<Batch> consumer) throws IOException {
+    int footerEnd = file.length - TAIL_BYTES;
+    int footerBytes = ByteBuffer.wrap(file).order(LITTLE_ENDIAN).getInt(footerEnd);
+    InputStream footer = new ByteArrayInputStream(file, footerEnd - footerBytes, footerBytes);
+    for (RowGroup group : requireNonNull(Util.readFileMetaData(footer).getRow_groups())) {
+      for (Column column : columns) {
+        for (List<String> leaf : leaves(column)) {
+          readers
+              .computeIfAbsent(leaf, _ -> new ChunkReader(column.type(), names, zstd))
+              .open(file, chunk(group, leaf));
+        }
+      }
+      scanPages(group.getNum_rows(), consumer);
+}
+}
+
+/// Another core, if one is free, decodes each page while the consumer has the one before.
+private void scanPages(long rows, Consumer<Batch> consumer) {
+  for (long done = 0; done < rows; done += ChunkWriter.PAGE_ROWS) {
+    Batch batch = ahead == null ? page(rows - done) : ahead.join();
+    long left = rows - done - batch.rows();
+    ahead = left == 0 ? null : ForkJoinTask.adapt(() -> page(left)).fork();
+    consumer.accept(batch);
+  }
+}
+
+private Batch page(long rowsLeft) {
+  int rows = (int) Math.min(rowsLeft, ChunkWriter.PAGE_ROWS);
+  Map<Column, Cells> cells = new HashMap<>();
+  try {
+    for (Column column : columns) {
+      cells.put(column, cells(column, rows));
+    }
+  } catch (IOException e) {
+    throw new UncheckedIOException(e);
+  }
+  return new Batch(rows, names, cells);
+}
+
+private static ColumnMetaData chunk(RowGroup group, List<String> leaf) throws IOException {
+    for (ColumnChunk chunk : requireNonNull(group.getColumns())) {
+      ColumnMetaData described = requireNonNull(chunk.getMeta_data());
+      if (leaf.equals(described.getPath_in_schema())) {
+        return described;
+      }
+    }
+    throw new IOException("it has no column " + leaf.getFirst());
+  }
+
+  private static List<List<String>> leaves(Column column) {
+    String name = column.name();
     return switch (column.type()) {
-      case TEXT_LIST -> List.of(column.name() + ".list.element");
+      case TEXT_LIST -> List.of(List.of(name, "list", "element"));
       case TEXT_MAP ->
-          List.of(column.name() + ".key_value.key", column.name() + ".key_value.value");
-      default -> List.of(column.name());
+          List.of(List.of(name, "key_value", "key"), List.of(name, "key_value", "value"));
+      default -> List.of(List.of(name));
     };
   }
 
-  private static Cells cells(ColumnReaders readers, Column column, Dictionary names) {
-    List<String> leaves = leaves(column);
-    ColumnReader reader = readers.getColumnReader(leaves.getFirst());
-    long[] values = values(reader, column.type(), names);
-    if (!column.type().repeated()) {
-      return new Cells(values);
+  private Cells cells(Column column, int rows) throws IOException {
+    List<List<String>> leaves = leaves(column);
+    Cells first = requireNonNull(readers.get(leaves.getFirst())).next(rows);
+    if (leaves.size() == 1) {
+      return first;
     }
-    int[] starts = reader.getLayerOffsets(0);
-    if (column.type() == Type.TEXT_LIST) {
-      return new Cells(values, starts);
-    }
-    long[] mapped = values(readers.getColumnReader(leaves.getLast()), column.type(), names);
-    long[] pairs = new long[2 * values.length];
-    Arrays.setAll(pairs, i -> i % 2 == 0 ? values[i / 2] : mapped[i / 2]);
-    return new Cells(pairs, Arrays.stream(starts).map(start -> 2 * start).toArray());
+    long[] mapped = requireNonNull(readers.get(leaves.getLast())).next(rows).values;
+    long[] pairs = new long[2 * first.starts[rows]];
+    Arrays.setAll(pairs, i -> i % 2 == 0 ? first.values[i / 2] : mapped[i / 2]);
+    return new Cells(pairs, Arrays.stream(first.starts).map(start -> 2 * start).toArray());
   }
 
-  private static long[] values(ColumnReader reader, Type type, Dictionary names) {
-    int count = reader.getValueCount();
-    long[] values =
-        type == Type.LONG || type == Type.TIMESTAMP ? reader.getLongs() : new long[count];
-    switch (type) {
-      case LONG, TIMESTAMP -> {}
-      case INT -> {
-        int[] ints = reader.getInts();
-        for (int i = 0; i < count; i++) {
-          values[i] = ints[i];
-        }
-      }
-      case DOUBLE -> {
-        double[] doubles = reader.getDoubles();
-        Arrays.setAll(values, i -> Cells.ofDouble(doubles[i]));
-      }
-      case BOOLEAN -> {
-        boolean[] flags = reader.getBooleans();
-        Arrays.setAll(values, i -> flags[i] ? 1 : 0);
-      }
-      case TEXT, TEXT_LIST, TEXT_MAP -> {
-        byte[] bytes = reader.getBinaryValues();
-        int[] starts = reader.getBinaryOffsets();
-        // Many columns, such as a sample's event, hold one string from end to end.
-        int width = count == 0 ? 0 : starts[1] - starts[0];
-        int alike = 1;
-        while (alike < count && starts[alike + 1] - starts[alike] == width) {
-          alike++;
-        }
-        boolean constant =
-            alike == count
-                && Arrays.equals(
-                    bytes, starts[0], starts[count - 1], bytes, starts[1], starts[count]);
-        for (int i = 0; i < count; i++) {
-          values[i] = constant && i > 0 ? values[0] : names.code(bytes, starts[i], starts[i + 1]);
-        }
-      }
-    }
-    Validity validity = reader.getLeafValidity();
-    if (validity.hasNulls()) {
-      for (int i = 0; i < count; i++) {
-        if (validity.isNull(i)) {
-          values[i] = Cells.NULL;
-        }
-      }
-    }
-    return values;
+  @Override
+  public void close() {
+    if (ahead != null) { ahead.quietlyJoin(); }
+zstd.close();
   }
 }

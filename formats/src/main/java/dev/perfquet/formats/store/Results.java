@@ -9,7 +9,6 @@ import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Table;
 import dev.perfquet.formats.table.Tables;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
@@ -40,13 +39,11 @@ public final class Results {
   /// Returns a table's saved rows, or null if there are none or they are damaged.
   public @Nullable List<Row> read(Table table) {
     List<Row> rows = new ArrayList<>();
-    try {
+    try (ParquetReader reader = new ParquetReader(table.columns(), new Dictionary())) {
       Manifest record = Manifest.read(layout.record(runId, table.name()));
       for (StoredFile file : record.files()) {
-        ParquetReader.scan(
-            ByteBuffer.wrap(content(record, file)),
-            table.columns(),
-            new Dictionary(),
+        reader.scan(
+            content(record, file),
             batch -> IntStream.range(0, batch.rows()).forEach(i -> rows.add(batch.row(table, i))));
       }
       return rows;

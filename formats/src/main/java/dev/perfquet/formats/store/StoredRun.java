@@ -14,7 +14,6 @@ import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Table;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -41,7 +40,7 @@ public final class StoredRun implements AutoCloseable {
   private final Set<StoredFile> unreadable = new HashSet<>();
   private final Dictionary names = new Dictionary();
   private boolean verified;
-  private boolean pruned;
+  private volatile boolean pruned;
 
   private StoredRun(
       Layout layout, Manifest manifest, List<JournalReader> journals, List<Damage> damage) {
@@ -153,6 +152,11 @@ public final class StoredRun implements AutoCloseable {
     return pruned;
   }
 
+  /// Returns whether all its rows are in Parquet files.
+  public boolean sealed() {
+    return journals.isEmpty();
+  }
+
   /// Returns what is saved beside the run.
   public Results results() {
     return new Results(layout, id());
@@ -194,38 +198,52 @@ public final class StoredRun implements AutoCloseable {
             .filter(file -> file.table().equals(table.name()))
             .mapToLong(StoredFile::rows)
             .sum()
-        + journaled(table).mapToLong(ColumnSource::rows).sum();
+        + journaled(table, names).mapToLong(ColumnSource::rows).sum();
   }
 
   /// Streams columns of a table, segment by segment.
   ///
   /// @throws BadInputException if the table's rows were pruned, so that they never pass for none
   public void scan(Table table, List<Column> columns, Consumer<Batch> consumer) {
+    scan(table, columns, names, consumer);
+  }
+
+  /// Streams columns with their strings coded in another dictionary. For a [#sealed] run, threads
+  /// that each have their own may do this at once, after [#damage] has been called.
+  public void scan(Table table, List<Column> columns, Dictionary codes, Consumer<Batch> consumer) {
     damage();
-    for (StoredFile file : manifest.files()) {
-      if (file.table().equals(table.name()) && !unreadable.contains(file)) {
-        try {
-          ParquetReader.scan(ByteBuffer.wrap(read(file)), columns, names, consumer);
-        } catch (IOException e) {
-          throw file.raw() && pruned()
-              ? new BadInputException(
-                  "run "
-                      + id()
-                      + " was pruned, so its "
-                      + table.name()
-                      + " are gone. `perfquet report` still shows its metrics and findings")
-              : new PerfquetException(manifest.path(file) + " changed while it was being read", e);
-        }
+    List<StoredFile> files =
+        manifest.files().stream()
+            .filter(file -> file.table().equals(table.name()) && !unreadable.contains(file))
+            .toList();
+    if (!files.isEmpty()) {
+      try (ParquetReader reader = new ParquetReader(columns, codes)) {
+        files.forEach(file -> scan(file, reader, consumer));
       }
     }
-    journaled(table)
+    journaled(table, codes)
         .filter(rows -> rows.rows() > 0)
         .forEach(
             rows -> {
               Map<Column, Cells> cells = new HashMap<>();
               columns.forEach(column -> cells.put(column, rows.cells(column)));
-              consumer.accept(new Batch(rows.rows(), names, cells));
+              consumer.accept(new Batch(rows.rows(), codes, cells));
             });
+  }
+
+  private void scan(StoredFile file, ParquetReader reader, Consumer<Batch> consumer) {
+    try {
+      reader.scan(read(file), consumer);
+    } catch (IOException e) {
+      throw file.raw() && pruned()
+          ? new BadInputException(
+              "run "
+                  + id()
+                  + " was pruned, so its "
+                  + file.table()
+                  + " are gone. `perfquet report` still shows its metrics and findings")
+          : new PerfquetException(manifest.path(file) + " changed while it was being read", e);
+    }
   }
 
   /// Passes on every row of a table as objects. For large tables, [#scan] is much faster.
@@ -247,10 +265,10 @@ public final class StoredRun implements AutoCloseable {
     return rows;
   }
 
-  private Stream<ColumnSource> journaled(Table table) {
+  private Stream<ColumnSource> journaled(Table table, Dictionary codes) {
     List<JournalReader> used = journals.stream().filter(journal -> journal.timeNs() >= 0).toList();
     return IntStream.range(0, used.size())
-        .mapToObj(i -> used.get(i).table(table, i == used.size() - 1, names, Map.of()));
+        .mapToObj(i -> used.get(i).table(table, i == used.size() - 1, codes, Map.of()));
   }
 
   private byte[] read(StoredFile file) throws IOException {

@@ -2,6 +2,7 @@ package dev.perfquet.analyzer.contention;
 
 import dev.perfquet.analyzer.evidence.Evidence;
 import dev.perfquet.analyzer.evidence.LockHolders;
+import dev.perfquet.analyzer.evidence.Scans;
 import dev.perfquet.analyzer.finding.Check;
 import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
@@ -78,34 +79,30 @@ public final class LockWait implements Check {
             LockWaits.SITE,
             LockWaits.WAKER_TID,
             LockWaits.WAKER_SITE);
-    evidence
-        .run()
-        .scan(
-            LockWaits.TABLE,
-            columns,
-            batch -> {
-              long[][] f = columns.stream().map(batch::values).toArray(long[][]::new);
-              for (int i = 0; i < batch.rows(); i++) {
-                Address address = new Address(f[0][i], f[1][i]);
-                Futex futex =
-                    futexes.size() < MOST_LOCKS
-                        ? futexes.computeIfAbsent(address, _ -> new Futex())
-                        : futexes.get(address);
-                if (futex != null && f[2][i] != lock) {
-                  futex.idleWaits++;
-                } else if (futex != null) {
-                  long ns = f[4][i] - f[3][i];
-                  futex.waitNs += ns;
-                  futex.waits++;
-                  futex.name = f[5][i];
-                  futex.lastNs = f[4][i];
-                  futex.waiters.merge(new Place(f[6][i], f[7][i]), ns, Long::sum);
-                  if (f[8][i] != Cells.NULL) {
-                    futex.wakers.merge(new Place(f[8][i], f[9][i]), ns, Long::sum);
-                  }
-                }
-              }
-            });
+    Scans.forEach(
+        evidence.run(),
+        LockWaits.TABLE,
+        columns,
+        (f, i) -> {
+          Address address = new Address(f[0][i], f[1][i]);
+          Futex futex =
+              futexes.size() < MOST_LOCKS
+                  ? futexes.computeIfAbsent(address, _ -> new Futex())
+                  : futexes.get(address);
+          if (futex != null && f[2][i] != lock) {
+            futex.idleWaits++;
+          } else if (futex != null) {
+            long ns = f[4][i] - f[3][i];
+            futex.waitNs += ns;
+            futex.waits++;
+            futex.name = f[5][i];
+            futex.lastNs = f[4][i];
+            futex.waiters.merge(new Place(f[6][i], f[7][i]), ns, Long::sum);
+            if (f[8][i] != Cells.NULL) {
+              futex.wakers.merge(new Place(f[8][i], f[9][i]), ns, Long::sum);
+            }
+          }
+        });
     LockHolders.forEach(
         evidence.run(),
         (sleep, holderTid, ns) -> {

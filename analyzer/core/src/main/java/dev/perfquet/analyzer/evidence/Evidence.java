@@ -12,6 +12,7 @@ import dev.perfquet.formats.table.Reads;
 import dev.perfquet.formats.table.Regions;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
+import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Table;
 import dev.perfquet.formats.table.Threads;
@@ -21,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -28,11 +31,14 @@ import org.jspecify.annotations.Nullable;
 
 /// What checks may ask of a run. Each summary is computed when it is first wanted, and only once.
 public final class Evidence {
+  /// Fewer rows than this are read sooner than a thread starts to pay.
+  private static final long ROWS_FOR_A_THREAD = 100_000;
+
   private final StoredRun run;
   private final List<Deadline> deadlines;
   private final List<Bystander> bystanders;
   private final Map<Long, String> bystandingProcesses = new HashMap<>();
-  private final Map<Class<?>, Object> summaries = new HashMap<>();
+  private final Map<Class<?>, CompletableFuture<?>> summaries = new ConcurrentHashMap<>();
   private @Nullable List<Row> incidents;
   private @Nullable List<Row> devices;
 
@@ -84,12 +90,31 @@ public final class Evidence {
   }
 
   private <T> T summary(Class<T> type, Function<Evidence, T> compute) {
-    Object known = summaries.get(type);
+    CompletableFuture<?> known = summaries.get(type);
     if (known == null) {
-      known = compute.apply(this);
+      known = CompletableFuture.completedFuture(compute.apply(this));
       summaries.put(type, known);
     }
-    return type.cast(known);
+    return type.cast(Background.await(known));
+  }
+
+  /// Reads the large tables side by side. [Profile] and [Schedule] have dictionaries of their own,
+  /// so that no code, and no order of a report, depends on which thread is faster.
+  public void readAhead() {
+    if (!run.sealed() || !bystanders.isEmpty()) {
+      return;
+    }
+    if (damaged(Samples.TABLE) == null && run.count(Samples.TABLE) >= ROWS_FOR_A_THREAD) {
+      summaries.put(Profile.class, Background.start(() -> new Profile(this)));
+    }
+    if (lacksSwitches() == null && run.count(Switches.TABLE) >= ROWS_FOR_A_THREAD) {
+      ThreadNames threads = threads();
+      List<Row> losses = switchLosses();
+      summaries.put(Schedule.class, Background.start(() -> new Schedule(this, threads, losses)));
+    }
+    if (lacksGpu() == null) {
+      gpu();
+    }
   }
 
   public CounterTotals counters() {
@@ -105,7 +130,7 @@ public final class Evidence {
   }
 
   public Schedule schedule() {
-    return summary(Schedule.class, Schedule::new);
+    return summary(Schedule.class, _ -> new Schedule(this, threads(), switchLosses()));
   }
 
   public Spans regions() {

@@ -53,35 +53,31 @@ public final class GpuCounterTotals {
             GpuCounters.COUNTER,
             GpuCounters.VALUE,
             GpuCounters.INTERVAL_NS);
-    evidence
-        .run()
-        .scan(
-            GpuCounters.TABLE,
-            columns,
-            batch -> {
-              long[][] f = columns.stream().map(batch::values).toArray(long[][]::new);
-              for (int i = 0; i < batch.rows(); i++) {
-                if (f[4][i] == Cells.NULL) {
-                  continue;
-                }
-                double value = Double.longBitsToDouble(f[4][i]);
-                Total total =
-                    totals.computeIfAbsent(
-                        new Key(
-                            f[0][i],
-                            f[2][i] == Cells.NULL ? f[1][i] : Cells.NULL,
-                            batch.names().text(f[3][i])),
-                        key -> new Total(key.counter));
-                total.readings++;
-                total.sum += value;
-                total.least = Math.min(total.least, value);
-                total.most = Math.max(total.most, value);
-                total.coveredNs += Math.max(0, f[5][i]);
-                if (value == 0 && f[2][i] != Cells.NULL && total.zeroKernels++ == 0) {
-                  total.firstZeroKernel = f[2][i];
-                }
-              }
-            });
+    Scans.forEach(
+        evidence.run(),
+        GpuCounters.TABLE,
+        columns,
+        (f, i) -> {
+          if (f[4][i] == Cells.NULL) {
+            return;
+          }
+          double value = Double.longBitsToDouble(f[4][i]);
+          Total total =
+              totals.computeIfAbsent(
+                  new Key(
+                      f[0][i],
+                      f[2][i] == Cells.NULL ? f[1][i] : Cells.NULL,
+                      evidence.run().names().text(f[3][i])),
+                  key -> new Total(key.counter));
+          total.readings++;
+          total.sum += value;
+          total.least = Math.min(total.least, value);
+          total.most = Math.max(total.most, value);
+          total.coveredNs += Math.max(0, f[5][i]);
+          if (value == 0 && f[2][i] != Cells.NULL && total.zeroKernels++ == 0) {
+            total.firstZeroKernel = f[2][i];
+          }
+        });
   }
 
   public Map<Key, Total> all() {

@@ -150,7 +150,8 @@ public final class GpuDevice {
     long launchNs = Math.clamp(op.launchNs(), busyUntilNs, op.startNs());
     unlaunchedNs += launchNs - busyUntilNs;
     launchedNs += op.startNs() - launchNs;
-    if (launchNs > busyUntilNs && op.tid() != Cells.NULL) {
+    long shortestNs = gaps.size() < LONGEST_GAPS ? 0 : gaps.element().toNs - gaps.element().fromNs;
+    if (launchNs - busyUntilNs > shortestNs && op.tid() != Cells.NULL) {
       gaps.add(new Gap(op.pid(), op.tid(), busyUntilNs, launchNs));
       if (gaps.size() > LONGEST_GAPS) {
         gaps.remove();

@@ -1,5 +1,6 @@
 package dev.perfquet.analyzer.evidence;
 
+import java.util.Arrays;
 import java.util.function.BiConsumer;
 import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
@@ -41,26 +42,33 @@ public final class Histogram {
 
   /// Passes on each bucket's middle and count, the shortest first.
   public void forEach(BiConsumer<Long, Long> buckets) {
-    counts.keySet().stream()
-        .sorted()
-        .forEach(
-            bucket ->
-                buckets.accept(
-                    Math.clamp(bucket + (1L << shift(bucket) >> 1), leastNs, mostNs),
-                    counts.get(bucket.longValue())));
+    for (long bucket : buckets()) {
+      buckets.accept(middle(bucket), counts.get(bucket));
+    }
+  }
+
+  private long[] buckets() {
+    long[] buckets = new long[counts.size()];
+    Long2LongHashMap.KeyIterator keys = counts.keySet().iterator();
+    Arrays.setAll(buckets, _ -> keys.nextValue());
+    Arrays.sort(buckets);
+    return buckets;
+  }
+
+  private long middle(long bucket) {
+    return Math.clamp(bucket + (1L << shift(bucket) >> 1), leastNs, mostNs);
   }
 
   /// Returns the duration that `share` of all are no longer than, or null if there are none.
   public @Nullable Long percentileNs(double share) {
     long rank = (long) Math.ceil(share * count);
-    long[] seenAndFound = {0, mostNs};
-    forEach(
-        (ns, inBucket) -> {
-          if (seenAndFound[0] < rank && rank < count) {
-            seenAndFound[1] = ns;
-          }
-          seenAndFound[0] += inBucket;
-        });
-    return count == 0 ? null : seenAndFound[1];
+    long seen = 0;
+    for (long bucket : buckets()) {
+      seen += counts.get(bucket);
+      if (seen >= rank) {
+        return rank > 0 && rank < count ? middle(bucket) : mostNs;
+      }
+    }
+    return null;
   }
 }

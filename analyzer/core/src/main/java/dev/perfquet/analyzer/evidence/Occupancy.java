@@ -38,39 +38,35 @@ final class Occupancy {
     Long2ObjectHashMap<String> labels = new Long2ObjectHashMap<>();
     List<Column> columns =
         List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND);
-    bystander
-        .run()
-        .scan(
-            Switches.TABLE,
-            columns,
-            batch -> {
-              long[][] f = columns.stream().map(batch::values).toArray(long[][]::new);
-              for (int i = 0; i < batch.rows() && stretches < MOST_STRETCHES; i++) {
-                if (f[4][i] == woken) {
-                  continue;
-                }
-                Cpu cpu = cpus.computeIfAbsent(f[1][i], (LongFunction<Cpu>) _ -> new Cpu());
-                long timeNs = f[0][i] + bystander.shiftNs();
-                if (f[4][i] != in
-                    && cpu.runningTid == f[3][i]
-                    && f[3][i] != Cells.NULL
-                    && timeNs > 0
-                    && cpu.sinceNs < durationNs) {
-                  if (!labels.containsKey(f[3][i])) {
-                    labels.put(
-                        f[3][i],
-                        bystander.label(
-                            theirs.threads().at((int) f[2][i], (int) f[3][i], f[0][i]).label()));
-                  }
-                  cpu.starts.addLong(cpu.sinceNs);
-                  cpu.ends.addLong(timeNs);
-                  cpu.holders.add(labels.get(f[3][i]));
-                  stretches++;
-                }
-                cpu.runningTid = f[4][i] == in ? f[3][i] : Cells.NULL;
-                cpu.sinceNs = timeNs;
-              }
-            });
+    Scans.forEach(
+        bystander.run(),
+        Switches.TABLE,
+        columns,
+        (f, i) -> {
+          if (f[4][i] == woken || stretches == MOST_STRETCHES) {
+            return;
+          }
+          Cpu cpu = cpus.computeIfAbsent(f[1][i], (LongFunction<Cpu>) _ -> new Cpu());
+          long timeNs = f[0][i] + bystander.shiftNs();
+          if (f[4][i] != in
+              && cpu.runningTid == f[3][i]
+              && f[3][i] != Cells.NULL
+              && timeNs > 0
+              && cpu.sinceNs < durationNs) {
+            if (!labels.containsKey(f[3][i])) {
+              labels.put(
+                  f[3][i],
+                  bystander.label(
+                      theirs.threads().at((int) f[2][i], (int) f[3][i], f[0][i]).label()));
+            }
+            cpu.starts.addLong(cpu.sinceNs);
+            cpu.ends.addLong(timeNs);
+            cpu.holders.add(labels.get(f[3][i]));
+            stretches++;
+          }
+          cpu.runningTid = f[4][i] == in ? f[3][i] : Cells.NULL;
+          cpu.sinceNs = timeNs;
+        });
   }
 
   /// Passes on who held a CPU between two times, and returns for how long. Each call must be later

@@ -8,9 +8,9 @@ import dev.perfquet.formats.table.Dictionary;
 import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Stacks;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -32,27 +32,59 @@ public final class Profile {
       String name, long samples, long weight, long largestPeriod, List<Spot> hottest) {}
 
   private static final class Tally {
-    final Long2ObjectHashMap<long[]> samplesAndWeight = new Long2ObjectHashMap<>();
+    final long event;
+    final Long2ObjectHashMap<Sums> spots = new Long2ObjectHashMap<>();
+
+    /// Spares most rows the map, as few symbols are in two modules.
+    @Nullable Sums[] lastBySymbol = {};
+
+    Tally(long event) {
+      this.event = event;
+    }
+
+    Sums find(long module, int symbol) {
+      if (symbol >= lastBySymbol.length) {
+        lastBySymbol = Arrays.copyOf(lastBySymbol, 2 * symbol + 1);
+      }
+      Sums sums =
+          spots.computeIfAbsent(
+              module << 32 | symbol, (LongFunction<Sums>) _ -> new Sums(module, symbol));
+      lastBySymbol[symbol] = sums;
+      return sums;
+    }
+  }
+
+  private static final class Sums {
+    final long module;
+    final long symbol;
     long samples;
     long weight;
     long largestPeriod;
+
+    Sums(long module, long symbol) {
+      this.module = module;
+      this.symbol = symbol;
+    }
   }
 
-  private final Dictionary names;
-  private final Map<Long, Tally> tallies = new LinkedHashMap<>();
+  private final Dictionary names = new Dictionary();
+  private final List<Tally> tallies = new ArrayList<>();
+  private @Nullable Tally[] byEvent = {};
   private final BitSet truncatedStacks = new BitSet();
   private final Long2LongHashMap truncatedByModule = new Long2LongHashMap(0);
   private final boolean hasStacks;
+  private final List<Sampled> sampled;
   private long withStack;
   private long truncated;
 
   Profile(Evidence evidence) {
     StoredRun run = evidence.run();
-    names = run.names();
+
     hasStacks = run.count(Stacks.TABLE) > 0;
     run.scan(
         Stacks.TABLE,
         List.of(Stacks.STACK_ID, Stacks.TRUNCATED),
+        names,
         batch -> {
           long[] ids = batch.values(Stacks.STACK_ID);
           long[] flags = batch.values(Stacks.TRUNCATED);
@@ -63,7 +95,11 @@ public final class Profile {
     List<Column> columns =
         List.of(Samples.EVENT, Samples.PERIOD, Samples.SYMBOL, Samples.MODULE, Samples.STACK_ID);
     run.scan(
-        Samples.TABLE, hasStacks ? columns : columns.subList(0, columns.size() - 1), this::add);
+        Samples.TABLE,
+        hasStacks ? columns : columns.subList(0, columns.size() - 1),
+        names,
+        this::add);
+    sampled = tallies.stream().map(this::sampled).toList();
   }
 
   /// Shifts codes up by one, so that null fits in half a key.
@@ -80,23 +116,32 @@ public final class Profile {
     long[] periods = batch.values(Samples.PERIOD);
     long[] symbols = batch.values(Samples.SYMBOL);
     long[] modules = batch.values(Samples.MODULE);
-    Tally tally = null;
+    if (byEvent.length < names.size()) {
+      byEvent = Arrays.copyOf(byEvent, 2 * names.size());
+    }
     for (int i = 0; i < batch.rows(); i++) {
-      if (tally == null || events[i] != events[i - 1]) {
-        tally = tallies.computeIfAbsent(events[i], _ -> new Tally());
-      }
-      long period = Math.max(1, periods[i]);
-      long[] spot =
-          tally.samplesAndWeight.computeIfAbsent(
-              slot(modules[i]) << 32 | slot(symbols[i]), (LongFunction<long[]>) _ -> new long[2]);
-      spot[0]++;
-      spot[1] += period;
-      tally.samples++;
-      tally.weight += period;
-      tally.largestPeriod = Math.max(tally.largestPeriod, period);
+      add((int) events[i], Math.max(1, periods[i]), slot(modules[i]), (int) slot(symbols[i]));
     }
     if (hasStacks) {
       countTruncated(batch.values(Samples.STACK_ID), modules, batch.rows());
+    }
+  }
+
+  private void add(int event, long period, long module, int symbol) {
+    Tally tally = byEvent[event];
+    if (tally == null) {
+      tally = new Tally(event);
+      byEvent[event] = tally;
+      tallies.add(tally);
+    }
+    Sums sums = symbol < tally.lastBySymbol.length ? tally.lastBySymbol[symbol] : null;
+    if (sums == null || sums.module != module) {
+      sums = tally.find(module, symbol);
+    }
+    sums.samples++;
+    sums.weight += period;
+    if (period > sums.largestPeriod) {
+      sums.largestPeriod = period;
     }
   }
 
@@ -113,31 +158,31 @@ public final class Profile {
   }
 
   public List<Sampled> events() {
-    return tallies.entrySet().stream()
-        .map(
-            entry -> {
-              Tally tally = entry.getValue();
-              List<Spot> spots = new ArrayList<>();
-              tally.samplesAndWeight.forEach(
-                  (key, sums) ->
-                      spots.add(
-                          new Spot(
-                              name(key & 0xffffffffL),
-                              name(key >>> 32),
-                              sums[0],
-                              sums[1] / (double) tally.weight)));
-              spots.sort(
-                  Comparator.comparingDouble(Spot::share)
-                      .reversed()
-                      .thenComparing(spot -> spot.module() + " " + spot.symbol()));
-              return new Sampled(
-                  names.text(entry.getKey()),
-                  tally.samples,
-                  tally.weight,
-                  tally.largestPeriod,
-                  List.copyOf(spots.subList(0, Math.min(HOTTEST, spots.size()))));
-            })
-        .toList();
+    return sampled;
+  }
+
+  private Sampled sampled(Tally tally) {
+    List<Sums> all = List.copyOf(tally.spots.values());
+    long weight = all.stream().mapToLong(sums -> sums.weight).sum();
+    return new Sampled(
+        names.text(tally.event),
+        all.stream().mapToLong(sums -> sums.samples).sum(),
+        weight,
+        all.stream().mapToLong(sums -> sums.largestPeriod).max().orElseThrow(),
+        all.stream()
+            .map(
+                sums ->
+                    new Spot(
+                        name(sums.symbol),
+                        name(sums.module),
+                        sums.samples,
+                        sums.weight / (double) weight))
+            .sorted(
+                Comparator.comparingDouble(Spot::share)
+                    .reversed()
+                    .thenComparing(spot -> spot.module() + " " + spot.symbol()))
+            .limit(HOTTEST)
+            .toList());
   }
 
   public long samplesWithStack() {

@@ -4,6 +4,7 @@ import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Dictionary;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Switches;
 import java.util.ArrayDeque;
@@ -89,9 +90,9 @@ public final class Schedule {
   private final LongSummaryStatistics wakeupLatencies = new LongSummaryStatistics();
   private boolean sawWakeups;
 
-  Schedule(Evidence evidence) {
-    threads = evidence.threads();
-    Dictionary names = evidence.run().names();
+  Schedule(Evidence evidence, ThreadNames threads, List<Row> losses) {
+    this.threads = threads;
+    Dictionary names = new Dictionary();
     in = names.code(Switches.IN);
     preempted = names.code(Switches.PREEMPTED);
     woken = names.code(Switches.WOKEN);
@@ -99,7 +100,7 @@ public final class Schedule {
     bystanders =
         evidence.bystanders().stream().map(bystander -> new Occupancy(bystander, endNs)).toList();
     gaps =
-        evidence.switchLosses().stream()
+        losses.stream()
             .map(
                 loss ->
                     new Gap(
@@ -112,6 +113,7 @@ public final class Schedule {
         .scan(
             Switches.TABLE,
             List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND),
+            names,
             this::replay);
     if (!inGap(endNs)) {
       cpus.forEach(cpu -> settle(cpu, cpu.running, endNs));

@@ -50,7 +50,7 @@ final class OrderedRecords implements AutoCloseable {
   private final PerfRecord record;
   private final RecordQueue queue;
   private final byte[] current = new byte[1 << 16];
-private long roundEndNs;
+  private long roundEndNs;
 
   private OrderedRecords(Input input, DataFile file) {
     this.input = input;
@@ -164,7 +164,7 @@ private long roundEndNs;
     ByteBuffer bytes = file.bytes();
     int at = file.at();
     bytes.get(at, current, 0, file.size());
-long timeNs = record.wrap(current, 0).time();
+    long timeNs = record.wrap(current, 0).time();
     if (timeNs > 0 && timeNs < Long.MAX_VALUE) {
       firstNs = Math.min(firstNs, timeNs);
       lastNs = Math.max(lastNs, timeNs);
