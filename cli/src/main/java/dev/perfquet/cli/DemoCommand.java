@@ -1,6 +1,6 @@
 package dev.perfquet.cli;
 
-import dev.perfquet.analyzer.Analyzer;
+import dev.perfquet.analyzer.Analysis;
 import dev.perfquet.analyzer.finding.Severity;
 import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.Store;
@@ -34,11 +34,11 @@ final class DemoCommand extends Action {
     }
     List<RunSelector.Choice> run =
         List.of(new RunSelector.Choice(Store.open(store()), outcome.runId()));
-    List<RunView> report =
-        Analyzer.analyzeTogether(run, List.of()).stream().map(RunView::new).toList();
+    Analysis analysis = new Analysis(run, List.of());
+    List<RunView> report = analysis.reports().stream().map(RunView::new).toList();
     Path page = store().resolve("demo.html");
-    Sink.write(output.file, format.render(report, run, List.of(), Severity.WARNING));
-    Sink.write(page, ReportFormat.HTML.render(report, run, List.of(), Severity.WARNING));
+    Sink.write(output.file, format.render(report, analysis, Severity.WARNING));
+    Sink.write(page, ReportFormat.HTML.render(report, analysis, Severity.WARNING));
     say("open " + page + " in a browser for the timeline and the flame graph");
     say("now try `perfquet record -g -- YOUR COMMAND`, and then `perfquet report -o report.html`");
     return ExitStatus.FINE;

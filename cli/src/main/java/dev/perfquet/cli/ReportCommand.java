@@ -1,6 +1,6 @@
 package dev.perfquet.cli;
 
-import dev.perfquet.analyzer.Analyzer;
+import dev.perfquet.analyzer.Analysis;
 import dev.perfquet.analyzer.RunReport;
 import dev.perfquet.analyzer.SavedResults;
 import dev.perfquet.analyzer.finding.CheckKind;
@@ -73,11 +73,10 @@ final class ReportCommand extends Action {
                 failOn, "a severity to fail on", Set.of(Severity.WARNING, Severity.ERROR));
     ReportFormat format = ReportFormat.of(output);
     List<RunSelector.Choice> chosen = choose(selection, store());
+    Analysis analysis = new Analysis(chosen, budgets);
     List<RunView> runs =
-        Analyzer.analyzeTogether(chosen, budgets).stream()
-            .map(report -> new RunView(report, shown))
-            .toList();
-    Sink.write(output.file, format.render(runs, chosen, budgets, failing));
+        analysis.reports().stream().map(report -> new RunView(report, shown)).toList();
+    Sink.write(output.file, format.render(runs, analysis, failing));
     if (save) {
       Map<String, RunReport> reports =
           runs.stream()

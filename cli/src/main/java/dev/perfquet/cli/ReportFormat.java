@@ -1,10 +1,7 @@
 package dev.perfquet.cli;
 
-import dev.perfquet.analyzer.detail.RunDetail;
+import dev.perfquet.analyzer.Analysis;
 import dev.perfquet.analyzer.finding.Severity;
-import dev.perfquet.formats.Deadline;
-import dev.perfquet.formats.store.RunSelector;
-import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.reports.JsonReport;
 import dev.perfquet.reports.RunView;
 import dev.perfquet.reports.TextReport;
@@ -38,12 +35,7 @@ enum ReportFormat {
     return this == PROMETHEUS ? ".prom" : Output.Format.valueOf(name()).extension;
   }
 
-  /// `sources` are the runs' rows, from which a page draws its charts.
-  String render(
-      List<RunView> runs,
-      List<RunSelector.Choice> sources,
-      List<Deadline> deadlines,
-      Severity failing) {
+  String render(List<RunView> runs, Analysis analysis, Severity failing) {
     return switch (this) {
       case TEXT -> TextReport.render(runs);
       case JSON -> JsonReport.render(runs);
@@ -52,22 +44,9 @@ enum ReportFormat {
           Html.render(
               RunPage.of(
                   runs,
-                  view -> {
-                    try (StoredRun run =
-                        sources.stream()
-                            .filter(source -> source.runId().equals(view.report().runId()))
-                            .findFirst()
-                            .orElseThrow()
-                            .open()) {
-                      return run.pruned()
-                          ? null
-                          : RunDetail.of(
-                              run,
-                              deadlines,
-                              view.report(),
-                              Math.min(runs.size(), RunPage.MOST_DETAILED));
-                    }
-                  }));
+                  view ->
+                      analysis.detail(
+                          view.report(), Math.min(runs.size(), RunPage.MOST_DETAILED))));
       case CSV -> RunData.csv(runs);
       case JUNIT -> RunData.junit(runs, failing);
       case PROMETHEUS -> Prometheus.render(runs);

@@ -34,16 +34,11 @@ import dev.perfquet.analyzer.overrun.WatchdogActed;
 import dev.perfquet.analyzer.retention.PrunedRun;
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.Deadline;
-import dev.perfquet.formats.store.RunSelector;
 import dev.perfquet.formats.store.StoredRun;
-import dev.perfquet.formats.table.Row;
-import dev.perfquet.formats.table.Runs;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 
 /// Runs every check on a run.
 public final class Analyzer {
@@ -77,70 +72,41 @@ public final class Analyzer {
           new SamplingThrottled(),
           new ScheduleOverrun());
 
-  private static final int MOST_BYSTANDERS = 32;
-
   private Analyzer() {}
-
-  /// Analyses runs, and finds contention between those that overlapped on one host.
-  public static List<RunReport> analyzeTogether(
-      List<RunSelector.Choice> runs, List<Deadline> deadlines) {
-    Map<String, Row> infos = runs.size() > 1 ? RunSelector.describe(runs) : Map.of();
-    Map<String, List<RunSelector.Choice>> byBoot =
-        runs.stream()
-            .filter(choice -> infos.containsKey(choice.runId()))
-            .collect(
-                Collectors.groupingBy(
-                    choice ->
-                        Objects.requireNonNull(infos.get(choice.runId())).text(Runs.BOOT_ID, "")));
-    return runs.stream()
-        .map(
-            choice -> {
-              List<Bystander> bystanders = new ArrayList<>();
-              try (StoredRun run = choice.open()) {
-                for (RunSelector.Choice other :
-                    byBoot.getOrDefault(run.info().text(Runs.BOOT_ID, ""), List.of())) {
-                  if (bystanders.size() < MOST_BYSTANDERS
-                      && !other.equals(choice)
-                      && Bystander.shiftNs(
-                              run.info(), Objects.requireNonNull(infos.get(other.runId())))
-                          instanceof Long shiftNs) {
-                    bystanders.add(new Bystander(other.open(), shiftNs));
-                  }
-                }
-                return analyze(run, deadlines, bystanders);
-              } finally {
-                bystanders.forEach(bystander -> bystander.run().close());
-              }
-            })
-        .toList();
-  }
 
   /// Analyses a run against the deadlines that it was recorded with, of which `deadlines` replace
   /// any for the same names.
   public static RunReport analyze(StoredRun run, List<Deadline> deadlines) {
-    return analyze(run, deadlines, List.of());
+    return analyze(run, deadlines, List.of(), _ -> {});
   }
 
-  private static RunReport analyze(
-      StoredRun run, List<Deadline> deadlines, List<Bystander> bystanders) {
+  /// Passes on the evidence too, unless the run is pruned.
+  static RunReport analyze(
+      StoredRun run,
+      List<Deadline> deadlines,
+      List<Bystander> bystanders,
+      Consumer<Evidence> gathered) {
     if (run.pruned()) {
       return PrunedRun.report(run, deadlines);
     }
     List<Bystander> whole = bystanders.stream().filter(other -> !other.run().pruned()).toList();
     try {
-      return check(new Evidence(run, deadlines, whole));
+      Evidence evidence = new Evidence(run, deadlines, whole);
+      RunReport report = check(evidence);
+      gathered.accept(evidence);
+      return report;
     } catch (BadInputException e) {
       // One of them may have been pruned while it was being read.
       if (!run.pruned() && whole.stream().noneMatch(other -> other.run().pruned())) {
         throw e;
       }
-      return analyze(run, deadlines, whole);
+      return analyze(run, deadlines, whole, gathered);
     }
   }
 
   private static RunReport check(Evidence evidence) {
     StoredRun run = evidence.run();
-evidence.readAhead();
+    evidence.readAhead();
     List<Finding> found = new ArrayList<>();
     List<RunReport.NotChecked> notChecked = new ArrayList<>();
     for (Check check : CHECKS) {

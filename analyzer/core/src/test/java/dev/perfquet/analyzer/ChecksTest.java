@@ -2,7 +2,9 @@ package dev.perfquet.analyzer;
 
 import static dev.perfquet.analyzer.Planted.MS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.perfquet.analyzer.evidence.Profile;
 import dev.perfquet.analyzer.finding.CheckKind;
 import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.finding.Severity;
@@ -34,6 +36,24 @@ class ChecksTest {
     List<Finding> findings = Planted.findings(run.report(deadlines), kind);
     assertThat(findings).hasSize(1);
     return findings.getFirst();
+  }
+
+  @Test
+  void tablesLargeEnoughForThreadsOfTheirOwnGiveTheSameTotals() {
+    run.samples(70_000, "parse", 10, null)
+        .samples(80_000, "emit", 10, null)
+        .thread(1, "a")
+        .thread(2, "b");
+    for (int turn = 0; turn < 100_000; turn++) {
+      long ns = turn * 10_000L;
+      run.switched(ns, 0, 1 + turn % 2, Switches.IN)
+          .switched(ns + 10_000, 0, 1 + turn % 2, Switches.PREEMPTED);
+    }
+    RunReport report = run.report();
+    assertThat(report.metrics().get(Finding.CPU_WAIT)).isEqualTo(1000 * MS - 10_000);
+    assertThat(report.summary().profile().getFirst().hottest())
+        .extracting(Profile.Spot::symbol, Profile.Spot::samples)
+        .containsExactly(tuple("emit", 80_000L), tuple("parse", 70_000L));
   }
 
   private void stack(long id, boolean truncated) {

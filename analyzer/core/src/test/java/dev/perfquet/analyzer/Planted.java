@@ -52,9 +52,12 @@ public final class Planted {
   /// Finishes the runs of one store, and analyses them together.
   public static List<RunReport> together(Planted... runs) {
     Stream.of(runs).forEach(Planted::report);
-    return Analyzer.analyzeTogether(
-        Stream.of(runs).map(run -> new RunSelector.Choice(run.store, run.writer.runId())).toList(),
-        List.of());
+    return new Analysis(
+            Stream.of(runs)
+                .map(run -> new RunSelector.Choice(run.store, run.writer.runId()))
+                .toList(),
+            List.of())
+        .reports();
   }
 
   public Planted add(Row row) {

@@ -39,7 +39,7 @@ final class ChunkReader {
   private long[] dictionary = {};
   private byte[] page = {};
   private long[] older = {};
-private long[] newer = {};
+  private long[] newer = {};
   private long[] defined = {};
   private long[] continued = {};
 
@@ -77,14 +77,16 @@ private long[] newer = {};
     return header;
   }
 
-  /// Returns the next page, which holds `rows` rows, in an array that the call after next overwrites. It leaves the dictionary of names alone, as strings are always coded, so another thread may call it.
+  /// Returns the next page, which holds `rows` rows, in an array that the call after next
+  /// overwrites. It leaves the dictionary of names alone, as strings are always coded, so another
+  /// thread may call it.
   Cells next(int rows) throws IOException {
     PageHeader header = unpack();
     DataPageHeader data = requireNonNull(header.getData_page_header());
     int count = data.getNum_values();
     long[] values = older.length < count ? new long[count] : older;
-older = newer;
-newer = values;
+    older = newer;
+    newer = values;
     ByteBuffer bytes =
         ByteBuffer.wrap(page, 0, header.getUncompressed_page_size()).order(LITTLE_ENDIAN);
     if (type.repeated()) {

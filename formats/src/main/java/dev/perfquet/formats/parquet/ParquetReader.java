@@ -1,8 +1,5 @@
 package dev.perfquet.formats.parquet;
 
-import org.jspecify.annotations.Nullable;
-import java.io.UncheckedIOException;
-
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.util.Objects.requireNonNull;
 
@@ -14,17 +11,19 @@ import dev.perfquet.formats.table.Dictionary;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.ForkJoinTask;
 import java.util.Map;
+import java.util.concurrent.ForkJoinTask;
 import java.util.function.Consumer;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /// Streams chosen columns of a file that [ParquetWriter] wrote, a page of rows at a time.
 public final class ParquetReader implements AutoCloseable {
@@ -35,7 +34,7 @@ public final class ParquetReader implements AutoCloseable {
   private final Dictionary names;
   private final ZstdDecompressCtx zstd = new ZstdDecompressCtx();
   private final Map<List<String>, ChunkReader> readers = new HashMap<>();
-private @Nullable ForkJoinTask<Batch> ahead;
+  private @Nullable ForkJoinTask<Batch> ahead;
 
   /// One reader serves many files in turn. It codes their strings in `names`.
   public ParquetReader(List<Column> columns, Dictionary names) {
@@ -57,33 +56,33 @@ private @Nullable ForkJoinTask<Batch> ahead;
         }
       }
       scanPages(group.getNum_rows(), consumer);
-}
-}
-
-/// Another core, if one is free, decodes each page while the consumer has the one before.
-private void scanPages(long rows, Consumer<Batch> consumer) {
-  for (long done = 0; done < rows; done += ChunkWriter.PAGE_ROWS) {
-    Batch batch = ahead == null ? page(rows - done) : ahead.join();
-    long left = rows - done - batch.rows();
-    ahead = left == 0 ? null : ForkJoinTask.adapt(() -> page(left)).fork();
-    consumer.accept(batch);
-  }
-}
-
-private Batch page(long rowsLeft) {
-  int rows = (int) Math.min(rowsLeft, ChunkWriter.PAGE_ROWS);
-  Map<Column, Cells> cells = new HashMap<>();
-  try {
-    for (Column column : columns) {
-      cells.put(column, cells(column, rows));
     }
-  } catch (IOException e) {
-    throw new UncheckedIOException(e);
   }
-  return new Batch(rows, names, cells);
-}
 
-private static ColumnMetaData chunk(RowGroup group, List<String> leaf) throws IOException {
+  /// Another core, if one is free, decodes each page while the consumer has the one before.
+  private void scanPages(long rows, Consumer<Batch> consumer) {
+    for (long done = 0; done < rows; done += ChunkWriter.PAGE_ROWS) {
+      Batch batch = ahead == null ? page(rows - done) : ahead.join();
+      long left = rows - done - batch.rows();
+      ahead = left == 0 ? null : ForkJoinTask.adapt(() -> page(left)).fork();
+      consumer.accept(batch);
+    }
+  }
+
+  private Batch page(long rowsLeft) {
+    int rows = (int) Math.min(rowsLeft, ChunkWriter.PAGE_ROWS);
+    Map<Column, Cells> cells = new HashMap<>();
+    try {
+      for (Column column : columns) {
+        cells.put(column, cells(column, rows));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return new Batch(rows, names, cells);
+  }
+
+  private static ColumnMetaData chunk(RowGroup group, List<String> leaf) throws IOException {
     for (ColumnChunk chunk : requireNonNull(group.getColumns())) {
       ColumnMetaData described = requireNonNull(chunk.getMeta_data());
       if (leaf.equals(described.getPath_in_schema())) {
@@ -117,7 +116,9 @@ private static ColumnMetaData chunk(RowGroup group, List<String> leaf) throws IO
 
   @Override
   public void close() {
-    if (ahead != null) { ahead.quietlyJoin(); }
-zstd.close();
+    if (ahead != null) {
+      ahead.quietlyJoin();
+    }
+    zstd.close();
   }
 }

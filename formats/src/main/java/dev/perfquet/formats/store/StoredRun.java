@@ -152,7 +152,8 @@ public final class StoredRun implements AutoCloseable {
     return pruned;
   }
 
-  /// Returns whether all its rows are in Parquet files.
+  /// Returns whether all its rows are in Parquet files. It then holds nothing open, and can be read
+  /// after [#close].
   public boolean sealed() {
     return journals.isEmpty();
   }

@@ -37,7 +37,7 @@ public final class Folded {
         sampled.addAll(stacks.events());
         Long2ObjectHashMap<byte[]> frames = new Long2ObjectHashMap<>();
         LongFunction<byte[]> frame =
-            code -> Terminal.safe(run.names().text(code)).replace(';', ':').getBytes(UTF_8);
+            code -> Terminal.safe(stacks.names().text(code)).replace(';', ':').getBytes(UTF_8);
         stacks.forEach(
             Objects.requireNonNullElse(event, sampled.stream().findFirst().orElse("")),
             (path, weight) -> {

@@ -9,9 +9,7 @@ import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.table.GpuCounters;
 import dev.perfquet.formats.table.Incidents;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Finds GPU counters that were not taken alone, that overflowed, or that show no waves for a
@@ -34,10 +32,8 @@ public final class GpuCountersInvalid implements Check {
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
-    evidence.incidents(Incidents.COUNTERS_INVALID).stream()
-        .collect(
-            Collectors.groupingBy(
-                incident -> incident.text(Incidents.DETAIL, ""), TreeMap::new, Collectors.toList()))
+    evidence
+        .incidentsBy(Incidents.COUNTERS_INVALID, Incidents.DETAIL, "")
         .forEach(
             (why, incidents) ->
                 findings.accept(

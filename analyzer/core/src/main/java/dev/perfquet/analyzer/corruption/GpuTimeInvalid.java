@@ -11,9 +11,7 @@ import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.GpuOps;
 import dev.perfquet.formats.table.Incidents;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Finds GPU times that are missing, reversed or drifting. Overlap on a stream can be legal, so it
@@ -33,10 +31,8 @@ public final class GpuTimeInvalid implements Check {
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
-    evidence.incidents(Incidents.GPU_UNTRACED).stream()
-        .collect(
-            Collectors.groupingBy(
-                incident -> incident.text(Incidents.DETAIL, ""), TreeMap::new, Collectors.toList()))
+    evidence
+        .incidentsBy(Incidents.GPU_UNTRACED, Incidents.DETAIL, "")
         .forEach(
             (why, incidents) ->
                 findings.accept(

@@ -21,7 +21,7 @@ public record Flame(String event, long total, List<Frame> frames) {
   /// `start` is the weight to its left.
   public record Frame(String name, int depth, long start, long weight) {}
 
-  static Flame of(WeighedStacks stacks, String event, Dictionary names, int mostFrames) {
+  static Flame of(WeighedStacks stacks, String event, int mostFrames) {
     long total = stacks.total(event);
     Tree tree = new Tree();
     stacks.forEach(event, tree::add);
@@ -33,7 +33,7 @@ public record Flame(String event, long total, List<Frame> frames) {
       stacks.forEach(event, (path, weight) -> again.add(path, weight > heavy ? 0 : weight));
       tree = again;
     }
-    return new Flame(event, total, tree.heaviest(names, mostFrames));
+    return new Flame(event, total, tree.heaviest(stacks.names(), mostFrames));
   }
 
   private static final class Tree {

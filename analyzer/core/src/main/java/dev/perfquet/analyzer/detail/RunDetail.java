@@ -1,9 +1,9 @@
 package dev.perfquet.analyzer.detail;
 
 import dev.perfquet.analyzer.RunReport;
+import dev.perfquet.analyzer.evidence.Background;
 import dev.perfquet.analyzer.evidence.Evidence;
 import dev.perfquet.analyzer.evidence.Spans;
-import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Samples;
@@ -11,6 +11,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /// What a page draws of one run.
@@ -27,14 +29,12 @@ public record RunDetail(
   private static final int MOST_DISTRIBUTIONS = 9;
 
   /// `parts` is the number of runs that share the page, and so its room.
-  public static RunDetail of(StoredRun run, List<Deadline> deadlines, RunReport report, int parts) {
-    Evidence evidence = new Evidence(run, deadlines);
+  public static RunDetail of(Evidence evidence, RunReport report, int parts) {
+    StoredRun run = evidence.run();
     long durationNs = Math.max(1, run.info().number(Runs.DURATION_NS, 0));
-    WeighedStacks stacks = new WeighedStacks(run);
-    List<String> events =
-        run.intact(Samples.TABLE)
-            ? stacks.events().stream().limit(MOST_FLAMES).toList()
-            : List.of();
+    Supplier<List<Flame>> drawn = run.intact(Samples.TABLE) ? () -> flames(run, parts) : List::of;
+    CompletableFuture<List<Flame>> flames =
+        run.sealed() ? Background.start(drawn) : CompletableFuture.completedFuture(drawn.get());
     Map<String, List<Spans.Named>> durations = new LinkedHashMap<>();
     evidence
         .spans()
@@ -50,11 +50,17 @@ public record RunDetail(
     return new RunDetail(
         new Timeline(evidence, durationNs, parts),
         Wait.all(evidence, report),
-        events.stream()
-            .map(event -> Flame.of(stacks, event, run.names(), ALL_FRAMES / parts / events.size()))
-            .toList(),
+        Background.await(flames),
         durations,
         Course.all(evidence, durationNs));
+  }
+
+  private static List<Flame> flames(StoredRun run, int parts) {
+    WeighedStacks stacks = new WeighedStacks(run);
+    List<String> events = stacks.events().stream().limit(MOST_FLAMES).toList();
+    return events.stream()
+        .map(event -> Flame.of(stacks, event, ALL_FRAMES / parts / events.size()))
+        .toList();
   }
 
   /// Returns the names that missed a deadline, and then those that took most time.

@@ -4,15 +4,17 @@ import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Dictionary;
 import dev.perfquet.formats.table.Samples;
 import dev.perfquet.formats.table.Stacks;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongFunction;
 import org.agrona.collections.Long2LongHashMap;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.agrona.collections.LongArrayList;
 
 /// Each distinct call stack under its thread's name, with the summed period of its samples. A
@@ -20,19 +22,22 @@ import org.agrona.collections.LongArrayList;
 public final class WeighedStacks {
   private static final int THREAD_BITS = 24;
 
-  /// Takes a stack as codes in the run's dictionary, the thread's name first.
+  /// Takes a stack as codes in [#names], the thread's name first.
   public interface Paths {
     void add(long[] frames, long weight);
   }
 
   private final StoredRun run;
+  private final Dictionary names = new Dictionary();
   private final Long2LongHashMap threadNumbers = new Long2LongHashMap(-1);
   private final LongArrayList threads = new LongArrayList();
   private final Long2LongHashMap unnamed = new Long2LongHashMap(-1);
 
   /// By event. A key is a stack's id, or the complement of a symbol's code, above a thread name's
   /// number.
-  private final Map<Long, Long2LongHashMap> weights = new LinkedHashMap<>();
+  private final Long2ObjectHashMap<Long2LongHashMap> weights = new Long2ObjectHashMap<>();
+
+  private final List<String> events = new ArrayList<>();
 
   public WeighedStacks(StoredRun run) {
     this.run = run;
@@ -45,7 +50,12 @@ public final class WeighedStacks {
             Samples.STACK_ID,
             Samples.SYMBOL,
             Samples.MODULE),
+        names,
         this::add);
+  }
+
+  public Dictionary names() {
+    return names;
   }
 
   private void add(Batch batch) {
@@ -56,17 +66,27 @@ public final class WeighedStacks {
     long[] symbols = batch.values(Samples.SYMBOL);
     long[] modules = batch.values(Samples.MODULE);
     Long2LongHashMap sums = null;
+    long thread = 0;
     for (int i = 0; i < batch.rows(); i++) {
       if (sums == null || events[i] != events[i - 1]) {
-        sums = weights.computeIfAbsent(events[i], _ -> new Long2LongHashMap(0));
+        sums =
+            weights.computeIfAbsent(events[i], (LongFunction<Long2LongHashMap>) this::firstSampled);
+      }
+      if (i == 0 || comms[i] != comms[i - 1]) {
+        thread = threadNumber(comms[i]);
       }
       long stack =
           stacks[i] != Cells.NULL
               ? stacks[i]
               : ~(symbols[i] != Cells.NULL ? symbols[i] : moduleFrame(modules[i]));
-      long key = stack << THREAD_BITS | threadNumber(comms[i]);
+      long key = stack << THREAD_BITS | thread;
       sums.put(key, sums.get(key) + Math.max(1, periods[i]));
     }
+  }
+
+  private Long2LongHashMap firstSampled(long event) {
+    events.add(names.text(event));
+    return new Long2LongHashMap(0);
   }
 
   private long threadNumber(long comm) {
@@ -74,27 +94,26 @@ public final class WeighedStacks {
     if (number < 0) {
       number = threads.size();
       threadNumbers.put(comm, number);
-      threads.addLong(comm == Cells.NULL ? run.names().code("[unknown]") : comm);
+      threads.addLong(comm == Cells.NULL ? names.code("[unknown]") : comm);
     }
     return number;
   }
 
   private long moduleFrame(long module) {
     if (!unnamed.containsKey(module)) {
-      String name =
-          Words.fileName(Objects.requireNonNullElse(run.names().textOrNull(module), "unknown"));
-      unnamed.put(module, run.names().code(name.startsWith("[") ? name : "[" + name + "]"));
+      String name = Words.fileName(Objects.requireNonNullElse(names.textOrNull(module), "unknown"));
+      unnamed.put(module, names.code(name.startsWith("[") ? name : "[" + name + "]"));
     }
     return unnamed.get(module);
   }
 
   /// Returns the sampled events, in the order of their first samples.
   public List<String> events() {
-    return weights.keySet().stream().map(run.names()::text).toList();
+    return events;
   }
 
   private Long2LongHashMap weights(String event) {
-    return weights.getOrDefault((long) run.names().code(event), new Long2LongHashMap(0));
+    return weights.getOrDefault((long) names.code(event), new Long2LongHashMap(0));
   }
 
   public long total(String event) {
@@ -108,6 +127,7 @@ public final class WeighedStacks {
     run.scan(
         Stacks.TABLE,
         List.of(Stacks.STACK_ID, Stacks.FRAMES),
+        names,
         batch -> {
           long[] ids = batch.values(Stacks.STACK_ID);
           Cells frames = batch.cells(Stacks.FRAMES);
@@ -126,7 +146,7 @@ public final class WeighedStacks {
         });
     // The rest have no stack, or one that a damaged file held.
     for (int k = seen.nextClearBit(0); k < keys.length; k = seen.nextClearBit(k + 1)) {
-      long frame = keys[k] < 0 ? ~(keys[k] >> THREAD_BITS) : run.names().code("[lost stack]");
+      long frame = keys[k] < 0 ? ~(keys[k] >> THREAD_BITS) : names.code("[lost stack]");
       paths.add(new long[] {thread(keys[k]), frame}, sums.get(keys[k]));
     }
   }

@@ -3,6 +3,7 @@ package dev.perfquet.analyzer.evidence;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Cells;
+import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.GpuCounters;
 import dev.perfquet.formats.table.GpuDevices;
@@ -22,10 +23,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -230,6 +234,14 @@ public final class Evidence {
     return incidents.stream()
         .filter(incident -> kind.equals(incident.text(Incidents.KIND)))
         .toList();
+  }
+
+  /// Returns the incidents of one kind by their text in a column, in that text's order.
+  public SortedMap<String, List<Row>> incidentsBy(String kind, Column column, String ifNull) {
+    return incidents(kind).stream()
+        .collect(
+            Collectors.groupingBy(
+                incident -> incident.text(column, ifNull), TreeMap::new, Collectors.toList()));
   }
 
   /// Returns the target's CPU time: by getrusage where that covers it all, and otherwise by its

@@ -17,9 +17,7 @@ import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Table;
 import dev.perfquet.formats.table.Tables;
 import java.util.List;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Finds records that a full buffer dropped.
@@ -38,12 +36,8 @@ public final class RecordsLost implements Check {
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
-    evidence.incidents(Incidents.LOST).stream()
-        .collect(
-            Collectors.groupingBy(
-                loss -> loss.text(Incidents.SOURCE, Incidents.RING),
-                TreeMap::new,
-                Collectors.toList()))
+    evidence
+        .incidentsBy(Incidents.LOST, Incidents.SOURCE, Incidents.RING)
         .forEach((source, losses) -> findings.accept(describe(evidence.run(), source, losses)));
   }
 

@@ -3,6 +3,7 @@ package dev.perfquet.analyzer.retention;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.perfquet.analyzer.Analysis;
 import dev.perfquet.analyzer.Analyzer;
 import dev.perfquet.analyzer.Planted;
 import dev.perfquet.analyzer.RunReport;
@@ -141,8 +142,7 @@ class RetentionTest {
     SavedResults.ensure(store(), ids.getFirst());
     assertThat(store().pruning().prune(ids.getFirst())).isTrue();
     assertThat(
-            Analyzer.analyzeTogether(
-                new RunSelector(List.of(), null, null).select(root), List.of()))
+            new Analysis(new RunSelector(List.of(), null, null).select(root), List.of()).reports())
         .hasSize(2)
         .allMatch(report -> !Planted.findings(report, CheckKind.CPU_WAIT).isEmpty());
   }
