@@ -3,9 +3,12 @@ package dev.perfquet.formats.parquet;
 import com.github.luben.zstd.Zstd;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Dictionary;
+import dev.perfquet.formats.table.Order;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.stream.IntStream;
 import org.agrona.collections.Long2LongHashMap;
 import org.agrona.collections.LongArrayList;
 import org.apache.parquet.bytes.BytesInput;
@@ -20,7 +23,6 @@ import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForI
 import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForLong;
 import org.apache.parquet.column.values.plain.BooleanPlainValuesWriter;
 import org.apache.parquet.column.values.plain.PlainValuesWriter;
-import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridEncoder;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.api.Binary;
@@ -51,6 +53,11 @@ final class ChunkWriter {
   private final Statistics<?> bounds;
   private final LongArrayList distinct = new LongArrayList(16, Cells.NULL);
 
+  /// For each of [#distinct], its place in the file's dictionary.
+  private int[] ranks = {};
+
+  private int[] scratch = {};
+
   ChunkWriter(
       ParquetFileWriter file, ColumnDescriptor leaf, int rows, Cells cells, Dictionary names) {
     this.file = file;
@@ -63,17 +70,21 @@ final class ChunkWriter {
     this.bounds = Statistics.createStats(leaf.getPrimitiveType());
   }
 
-  void write() throws IOException {
+  /// A column that is `ascending` has few repeats, and is not tried as a dictionary.
+  void write(boolean ascending) throws IOException {
     int levels = 0;
     for (int row = 0; row < rows; row += PAGE_ROWS) {
       levels += levelCount(row, Math.min(rows, row + PAGE_ROWS));
     }
     file.startColumn(leaf, levels, CompressionCodecName.ZSTD);
-    boolean coded = replaceByCodes();
+    boolean coded = !ascending && replaceByCodes();
     if (coded) {
       ValuesWriter entries = new PlainValuesWriter(FIRST_SLAB, LARGEST_SLAB, HEAP);
-      for (int i = 0; i < distinct.size(); i++) {
-        put(entries, bounds, distinct.getLong(i));
+      int[] order = dictionaryOrder();
+      ranks = new int[order.length];
+      for (int i = 0; i < order.length; i++) {
+        put(entries, bounds, distinct.getLong(order[i]));
+        ranks[order[i]] = i;
       }
       byte[] page = flatten(entries.getBytes());
       file.writeDictionaryPage(
@@ -83,6 +94,18 @@ final class ChunkWriter {
       writePage(row, Math.min(rows, row + PAGE_ROWS), coded);
     }
     file.endColumn();
+  }
+
+  /// In order, neighbours share bytes, and addresses take half the room.
+  private int[] dictionaryOrder() {
+    int count = distinct.size();
+    return type == PrimitiveTypeName.BINARY
+        ? IntStream.range(0, count)
+            .boxed()
+            .sorted(Comparator.comparing(i -> names.text(distinct.getLong(i))))
+            .mapToInt(i -> i)
+            .toArray()
+        : Order.sort(distinct.toLongArray(), count, new int[count], new int[count]);
   }
 
   private boolean repeated() {
@@ -110,7 +133,7 @@ final class ChunkWriter {
     int limit =
         type == PrimitiveTypeName.BINARY
             ? Integer.MAX_VALUE
-            : Math.min(MOST_DISTINCT_NUMBERS, count / 2);
+            : Math.min(MOST_DISTINCT_NUMBERS, count - count / 4);
     Long2LongHashMap places = new Long2LongHashMap(-1);
     long[] recent = new long[RECENT];
     int[] recentPlaces = new int[RECENT];
@@ -187,22 +210,29 @@ final class ChunkWriter {
         encoding);
   }
 
-  private BytesInput encodeCodes(int from, int to, int present) throws IOException {
-    if (distinct.size() == 1) {
-      return BytesInput.concat(BytesInput.from(new byte[] {1}), oneRun(present, 0));
+  private BytesInput encodeCodes(int from, int to, int present) {
+    if (distinct.size() == 1 || present == 0) {
+      return BytesInput.concat(BytesInput.from(new byte[] {1}), Hybrid.repeat(0, present));
     }
     int width = Math.max(1, BytesUtils.getWidthFromMaxInt(distinct.size() - 1));
     // zstd models whole bytes, so it shrinks skewed codes far more if each starts on a byte.
     if (width > 2) {
       width = (width + 7) & ~7;
     }
-    RunLengthBitPackingHybridEncoder encoder = runs(width);
+    int[] codes = scratch(present);
+    int count = 0;
     for (int i = from; i < to; i++) {
       if (values[i] != Cells.NULL) {
-        encoder.writeInt((int) values[i]);
+        codes[count++] = ranks[(int) values[i]];
       }
     }
-    return BytesInput.concat(BytesInput.from(new byte[] {(byte) width}), encoder.toBytes());
+    return BytesInput.concat(
+        BytesInput.from(new byte[] {(byte) width}), Hybrid.pack(codes, count, width));
+  }
+
+  private int[] scratch(int length) {
+    scratch = scratch.length < length ? new int[length] : scratch;
+    return scratch;
   }
 
   private ValuesWriter valuesWriter(int present) {
@@ -244,36 +274,31 @@ final class ChunkWriter {
 
   /// Encodes which rows are null, or for a repeated column where each row starts and which are
   /// empty.
-  private BytesInput levels(int fromRow, int toRow, int present) throws IOException {
-    RunLengthBitPackingHybridEncoder defined = runs(1);
-    if (!repeated()) {
-      if (present == 0 || present == toRow - fromRow) {
-        return sized(oneRun(toRow - fromRow, Math.min(1, present)));
-      }
-      for (int row = fromRow; row < toRow; row++) {
-        defined.writeInt(values[row] == Cells.NULL ? 0 : 1);
-      }
-      return sized(defined.toBytes());
+  private BytesInput levels(int fromRow, int toRow, int present) {
+    int count = toRow - fromRow;
+    if (repeated()) {
+      return BytesInput.concat(listLevels(fromRow, toRow, false), listLevels(fromRow, toRow, true));
+    } else if (present == 0 || present == count) {
+      return sized(Hybrid.repeat(Math.min(1, present), count));
     }
-    RunLengthBitPackingHybridEncoder continued = runs(1);
+    int[] defined = scratch(count);
     for (int row = fromRow; row < toRow; row++) {
-      int length = starts[row + 1] - starts[row];
-      for (int i = 0; i < Math.max(1, length); i++) {
-        continued.writeInt(Math.min(1, i));
-        defined.writeInt(Math.min(1, length));
-      }
+      defined[row - fromRow] = values[row] == Cells.NULL ? 0 : 1;
     }
-    return BytesInput.concat(sized(continued.toBytes()), sized(defined.toBytes()));
+    return sized(Hybrid.pack(defined, count, 1));
   }
 
-  /// Encodes a bit that repeats: the run's length, doubled, and then the bit.
-  private static BytesInput oneRun(int length, int bit) {
-    return BytesInput.concat(
-        BytesInput.fromUnsignedVarInt(length << 1), BytesInput.from(new byte[] {(byte) bit}));
-  }
-
-  private static RunLengthBitPackingHybridEncoder runs(int width) {
-    return new RunLengthBitPackingHybridEncoder(width, FIRST_SLAB, LARGEST_SLAB, HEAP);
+  /// Encodes a 1 for each element that continues its row, or with `defined` for each that exists.
+  private BytesInput listLevels(int fromRow, int toRow, boolean defined) {
+    int count = levelCount(fromRow, toRow);
+    int[] bits = scratch(count);
+    Arrays.fill(bits, 0, count, 1);
+    for (int row = fromRow, at = 0; row < toRow; row++) {
+      int length = starts[row + 1] - starts[row];
+      bits[at] = defined && length > 0 ? 1 : 0;
+      at += Math.max(1, length);
+    }
+    return sized(Hybrid.pack(bits, count, 1));
   }
 
   private static BytesInput sized(BytesInput bytes) {

@@ -2,16 +2,47 @@ package dev.perfquet.formats.parquet;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.apache.parquet.bytes.BytesInput;
 
-/// Decodes Parquet's mix of repeated and bit-packed runs, a page at a time. parquet-java's decoder
-/// gives one value a call, and allocates for each run.
+/// Parquet's mix of repeated and bit-packed runs, a page at a time. parquet-java's coders take one
+/// value a call, and allocate for each run.
 final class Hybrid {
+  private static final int GROUP = 8;
+
   private final byte[] bytes;
   private int at;
 
   private Hybrid(ByteBuffer from) {
     bytes = from.array();
     at = from.arrayOffset() + from.position();
+  }
+
+  /// Encodes a bit that repeats.
+  static BytesInput repeat(int bit, int count) {
+    return BytesInput.concat(
+        BytesInput.fromUnsignedVarInt(count << 1), BytesInput.from(new byte[] {(byte) bit}));
+  }
+
+  /// Encodes values as one packed run. zstd finds the repeats, and models values better with no
+  /// headers among them.
+  static BytesInput pack(int[] values, int count, int width) {
+    int groups = Math.ceilDiv(count, GROUP);
+    byte[] packed = new byte[groups * width];
+    int next = 0;
+    long held = 0;
+    int bits = 0;
+    for (int i = 0; i < count; i++) {
+      held |= (long) values[i] << bits;
+      for (bits += width; bits >= Byte.SIZE; bits -= Byte.SIZE) {
+        packed[next++] = (byte) held;
+        held >>>= Byte.SIZE;
+      }
+    }
+    if (bits > 0) {
+      packed[next] = (byte) held;
+    }
+    return BytesInput.concat(
+        BytesInput.fromUnsignedVarInt(groups << 1 | 1), BytesInput.from(packed));
   }
 
   /// Returns whether the first `count` values, of one bit each, are a single run of ones.
@@ -26,7 +57,7 @@ final class Hybrid {
     for (int done = 0; done < count; ) {
       int header = runs.header();
       boolean packed = (header & 1) == 1;
-      int end = Math.min(count, done + (header >>> 1) * (packed ? 8 : 1));
+      int end = Math.min(count, done + (header >>> 1) * (packed ? GROUP : 1));
       if (packed) {
         runs.unpack(width, table, to, done, end);
       } else {

@@ -45,14 +45,15 @@ public final class ParquetWriter {
         Dictionary onlyId = new Dictionary();
         onlyId.code(runId);
         long[] spare = new long[count];
-        new ChunkWriter(file, leaves.next(), count, new Cells(spare), onlyId).write();
+        new ChunkWriter(file, leaves.next(), count, new Cells(spare), onlyId).write(false);
         for (Column column : table.columns()) {
           Cells cells = rows.take(column, spare);
           for (Cells leaf :
               column.type() == Type.TEXT_MAP
                   ? List.of(half(cells, 0), half(cells, 1))
                   : List.of(cells)) {
-            new ChunkWriter(file, leaves.next(), count, leaf, rows.names()).write();
+            new ChunkWriter(file, leaves.next(), count, leaf, rows.names())
+                .write(column.equals(table.order()) && column.type() == Type.LONG);
           }
         }
         file.endBlock();
