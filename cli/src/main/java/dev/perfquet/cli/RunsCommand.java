@@ -1,9 +1,8 @@
 package dev.perfquet.cli;
 
 import dev.perfquet.formats.store.RunSelector;
-import dev.perfquet.formats.table.Row;
 import dev.perfquet.reports.RunList;
-import java.util.Map;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 
@@ -14,8 +13,10 @@ final class RunsCommand extends Action {
 
   @Override
   public Integer call() {
-    Map<String, Row> runs = RunSelector.describe(selection.selector().select(store()));
-    output.write(() -> RunList.text(runs), () -> RunList.json(runs));
+    List<RunSelector.Choice> runs = selection.selector().select(store());
+    output.write(
+        () -> RunList.text(RunSelector.describe(runs, RunList.LISTED)),
+        () -> RunList.json(RunSelector.describe(runs)));
     return ExitStatus.FINE;
   }
 }

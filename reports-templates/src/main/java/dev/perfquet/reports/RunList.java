@@ -1,6 +1,7 @@
 package dev.perfquet.reports;
 
 import dev.perfquet.formats.Durations;
+import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.time.Instant;
@@ -14,6 +15,17 @@ import java.util.StringJoiner;
 
 /// The output of `perfquet runs`. Each takes the rows of `runs` by run id.
 public final class RunList {
+  /// All that [#text] reads.
+  public static final List<Column> LISTED =
+      List.of(
+          Runs.START_UNIX_NS,
+          Runs.NAME,
+          Runs.DURATION_NS,
+          Runs.STATUS,
+          Runs.EXIT_CODE,
+          Runs.HOST,
+          Runs.LABELS);
+
   private static final String DAMAGED = "damaged";
 
   private RunList() {}

@@ -1,6 +1,7 @@
 package dev.perfquet.formats.store;
 
 import dev.perfquet.formats.BadInputException;
+import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.nio.file.Path;
@@ -35,8 +36,13 @@ public record RunSelector(List<String> selectors, @Nullable Long sinceNs, @Nulla
   /// Returns the chosen runs' rows of `runs` by id, in their order. It is much faster than opening
   /// each.
   public static Map<String, Row> describe(List<Choice> runs) {
+    return describe(runs, Runs.TABLE.columns());
+  }
+
+  /// Does the same, but need fill only some columns.
+  public static Map<String, Row> describe(List<Choice> runs, List<Column> columns) {
     Map<Store, Map<String, Row>> stores = new HashMap<>();
-    byStore(runs).forEach((store, ids) -> stores.put(store, store.describe(ids)));
+    byStore(runs).forEach((store, ids) -> stores.put(store, store.describe(ids, columns)));
     if (stores.size() == 1) {
       return stores.values().iterator().next();
     }

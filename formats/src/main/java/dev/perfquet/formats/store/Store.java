@@ -2,6 +2,7 @@ package dev.perfquet.formats.store;
 
 import dev.perfquet.formats.BadInputException;
 import dev.perfquet.formats.PerfquetException;
+import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Table;
@@ -192,6 +193,13 @@ public final class Store {
 
   /// Returns the rows of `runs` for ids that [#runIds] gave, in their order, by way of the index.
   public Map<String, Row> describe(List<String> runIds) {
+    return describe(runIds, Runs.TABLE.columns());
+  }
+
+  /// Does the same, but need fill only some columns, which for a long list is far less memory.
+  Map<String, Row> describe(List<String> runIds, List<Column> columns) {
+    Map<String, Row> described =
+        columns.equals(Runs.TABLE.columns()) ? this.described : new HashMap<>(this.described);
     new Index(layout, Runs.TABLE)
         .scan(
             runIds.stream()
@@ -202,7 +210,7 @@ public final class Store {
               return info.has(Runs.STATUS) ? List.of(info) : null;
             },
             _ -> null,
-            (id, slice) -> described.put(id, slice.batch().row(Runs.TABLE, slice.from())));
+            (id, slice) -> described.put(id, slice.batch().row(Runs.TABLE, slice.from(), columns)));
     Map<String, Row> rows = LinkedHashMap.newLinkedHashMap(runIds.size());
     runIds.forEach(id -> rows.put(id, described.get(id) instanceof Row known ? known : info(id)));
     return rows;

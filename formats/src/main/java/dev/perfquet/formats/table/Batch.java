@@ -41,4 +41,11 @@ public record Batch(int rows, Dictionary names, Map<Column, Cells> columns)
     columns.forEach((column, cells) -> row.decode(column, cells, index, names));
     return row;
   }
+
+  /// Returns some columns of one row.
+  public Row row(Table table, int index, List<Column> wanted) {
+    Row row = new Row(table);
+    wanted.forEach(column -> row.decode(column, cells(column), index, names));
+    return row;
+  }
 }
