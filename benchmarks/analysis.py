@@ -5,10 +5,10 @@ import sys
 import time
 
 from measure import PERFQUET, ROOT, Bench
-from recording import RECORD, ROUNDS_PER_SECOND
+from recording import RECORD
 
 PERF = ["perf", "record", "--quiet", "--no-bpf-event", "-o", "perf.data"]
-FASTEST = ["-e", "cpu-clock", "-c", "10000"]
+FAST = ["-e", "cpu-clock", "-F", "50000"]
 REPORT = [PERFQUET, "report"]
 
 
@@ -25,7 +25,7 @@ def size(bench: Bench, what: str, program: list[str]) -> None:
     count = len(bench.time(["perf", "script", "-i", "perf.data", "-F", "tid"]).out.split())
     perf = (bench.folder / "perf.data").stat().st_size / count
     bench.row(
-        f"Bytes per sample with stacks, {what}",
+        f"Bytes per sample with stacks, {samples(bench):,} of {what}",
         f"{ours:.1f}",
         f"perf -z: {perf:.1f}",
         f"{perf / ours:.1f}x",
@@ -38,7 +38,7 @@ def to_table(bench: Bench, program: list[str]) -> None:
             bench.time(command, keep_output=False)
         return time.time() - (bench.folder / "ended").stat().st_mtime
 
-    marked = ["-g", *FASTEST, "--", "sh", "-c", '"$@"; : >ended', "sh", *program]
+    marked = ["-g", *FAST, "--", "sh", "-c", '"$@"; : >ended', "sh", *program]
     ours = since_exit([*RECORD, *marked])
     perf = since_exit([*PERF, *marked], ["perf", "script", "-i", "perf.data"])
     bench.race(f"From exit to a table, {samples(bench):,} samples", ours, "perf script", perf)
@@ -47,16 +47,17 @@ def to_table(bench: Bench, program: list[str]) -> None:
 def run(bench: Bench) -> None:
     calls = bench.compile("benchmarks/workloads/calls.c")
 
-    def work(seconds: int) -> list[str]:
-        return [calls, str(seconds * ROUNDS_PER_SECOND), "2"]
-
     bench.time([*RECORD, "true"])
     small = [[PERFQUET, "--help"], [PERFQUET, "runs"], REPORT]
     bench.row(
         "`--help`, `runs`, `report` on a small run",
         ", ".join(f"{s:.2f} s" for s in bench.medians(small)),
     )
-    size(bench, "Python", [sys.executable, "-c", "sorted(str(i * i) for i in range(12_000_000))"])
     source = ROOT / "cli/src/test/c/work.c"
-    size(bench, "gcc", ["sh", "-c", f"for i in $(seq 40); do cc -O2 -c {source}; done"])
-    to_table(bench, work(3))
+    for scale in (1, 10):
+        script = f"for _ in range({scale}): sorted(str(i * i) for i in range(12_000_000))"
+        size(bench, "Python", [sys.executable, "-c", script])
+        size(
+            bench, "gcc", ["sh", "-c", f"for i in $(seq {40 * scale}); do cc -O2 -c {source}; done"]
+        )
+    to_table(bench, ["sh", "-c", 'timeout 11 "$0" 1000000000000 2; true', calls])

@@ -35,7 +35,7 @@ def loss(bench: Bench, what: str, options: list[str], program: list[str]) -> Non
     lost = sum(f["values"]["count"] for f in report["findings"] if f["check"] == "records-lost")
     metrics = report["metrics"]
     switches = metrics["voluntary_switches"] + metrics["involuntary_switches"]
-    events = max(switches, metrics.get("samples.cpu-clock", 0))
+    events = max(switches, *(n for name, n in metrics.items() if name.startswith("samples.")))
     bench.time([*PERF, *options, "--", *program])
     stats = subprocess.run(["perf", "report", "--stats"], cwd=bench.folder, capture_output=True)
     perf_lost = re.search(rb"LOST events: +(\d+)", stats.stdout)
@@ -52,16 +52,26 @@ def run(bench: Bench) -> None:
     def work(seconds: float, threads: int = 1) -> list[str]:
         return [calls, str(int(seconds * ROUNDS_PER_SECOND)), str(threads)]
 
-    for threads, busy in ((1, "one CPU busy"), (len(os.sched_getaffinity(0)), "all CPUs busy")):
+    cpus = len(os.sched_getaffinity(0))
+    for threads, seconds, busy in (
+        (1, 2, "one CPU"),
+        (cpus, 2, "all CPUs"),
+        (cpus, 10, "all CPUs"),
+    ):
         for rate in (1_000, 10_000):
             options = ["-g", "-e", "cpu-clock", "-F", str(rate)]
-            slowdown(bench, f"Slowdown at {rate:,} Hz, stacks, {busy}", options, work(2, threads))
+            what = f"Slowdown at {rate:,} Hz, stacks, {busy} busy for {seconds} s"
+            slowdown(bench, what, options, work(seconds, threads))
     clock = ["-e", "cpu-clock", "-F", "1000"]
     slowdown(bench, "Slowdown of a program that only switches", clock, pipe(200_000))
 
+    storm = bench.compile("benchmarks/workloads/storm.c")
     fastest = ["-g", "-e", "cpu-clock", "-c", "10000"]
-    loss(bench, "Loss at 100 kHz with stacks", fastest, work(3))
-    loss(bench, "Loss under context switches", clock, pipe(1_500_000))
+    loss(bench, "Loss at a period of 10 us, with stacks", fastest, work(3))
+    # A timer this fast can outrun a virtual machine. Page faults reach the rate anywhere.
+    faults = ["-g", "-e", "page-faults", "-c", "1"]
+    loss(bench, "Loss on page faults, with stacks", faults, [storm, "faults", "100000", "10"])
+    loss(bench, "Loss under context switches", clock, [storm, "switches", "400000", "10"])
 
     true = [[*RECORD, "true"], ["perf", "record", "true"], [*PERF, "true"]]
     ours, perf, perf_lean = bench.medians(true)

@@ -41,8 +41,13 @@ def switches(bench: Bench) -> None:
     """Two processes on one CPU switch twice in each round of the pipe benchmark."""
     work = ["taskset", "-c", "0", "perf", "bench", "sched", "pipe", "-l", str(int(5e6 * SCALE))]
     events = ["-e", "sched:sched_switch", "-e", "sched:sched_waking", "-c", "1"]
-    bench.time([*RECORD, *events, "--", *work])
+    # As `perf sched record` does, with -a. perf mounts tracefs, and would leave it mounted.
+    bench.time(["unshare", "-m", *RECORD, "-a", *events, "--", *work])
     import_recording(bench)
+    report = bench.report()
+    if not any(finding["check"] == "cpu-wait" for finding in report["findings"]):
+        raise RuntimeError("the report found no waiting, so it cannot have replayed the switches")
+    count = report["metrics"]["samples.sched:sched_switch"]
     peers = ["latency", "timehist"]
     commands = [
         [PERFQUET, "report", "--only", "contention"],
@@ -50,7 +55,7 @@ def switches(bench: Bench) -> None:
     ]
     ours_s, *peers_s = bench.medians(commands, rounds=3, keep_output=False)
     for peer, peer_s in zip(peers, peers_s, strict=True):
-        what = f"Contention report on {10 * SCALE:g} million switches"
+        what = f"Contention report on {count / 1e6:.1f} million switches"
         bench.race(what, ours_s, f"perf sched {peer}", peer_s)
 
 

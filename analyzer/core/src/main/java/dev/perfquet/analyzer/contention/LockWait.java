@@ -13,6 +13,7 @@ import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Dictionary;
 import dev.perfquet.formats.table.LockWaits;
+import dev.perfquet.formats.table.Modules;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Threads;
 import java.util.Collections;
@@ -110,6 +111,15 @@ public final class LockWait implements Check {
             futex.holders.merge(holderTid, ns, Long::sum);
           }
         });
+    if (evidence.run().rows(Modules.TABLE).stream()
+        .anyMatch(module -> module.text(Modules.MODULE, "").endsWith("/libjvm.so"))) {
+      findings.accept(
+          finding(
+              Severity.INFO,
+              "JVM",
+              "Waits for Java's own locks are left out, as a JVM parks those threads just as it parks idle ones.",
+              "Java Flight Recorder's jdk.JavaMonitorEnter events show them."));
+    }
     // A futex that counts, as some condition variables do, holds a lock's value once on its way.
     futexes.entrySet().stream()
         .filter(

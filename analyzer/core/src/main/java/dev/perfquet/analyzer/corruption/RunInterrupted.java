@@ -11,9 +11,7 @@ import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.util.List;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Finds a run that does not cover all that it should: its recorder died, is still at work, or
@@ -36,13 +34,23 @@ public final class RunInterrupted implements Check {
     Finding finding =
         switch (run.text(Runs.STATUS, "")) {
           case Runs.INTERRUPTED ->
-              finding(
-                  Severity.WARNING,
-                  "recorder",
-                  "The recorder died before the run's end. The rows are sound, but cover only its first "
-                      + covered
-                      + ".",
-                  "Look for an out-of-memory kill, a job time limit or a full disk, and record again.");
+              !"record".equals(run.text(Runs.SOURCE, "record"))
+                  ? finding(
+                      Severity.WARNING,
+                      "recorder",
+                      "The imported file was cut short. The rows are sound, but cover only "
+                          + (run.has(Runs.DURATION_NS)
+                              ? "the run's first " + covered
+                              : "part of the run")
+                          + ".",
+                      "Import the whole file, or record again and let the tool finish.")
+                  : finding(
+                      Severity.WARNING,
+                      "recorder",
+                      "The recorder died before the run's end. The rows are sound, but cover only its first "
+                          + covered
+                          + ".",
+                      "Look for an out-of-memory kill, a job time limit or a full disk, and record again.");
           case Runs.SKIPPED ->
               finding(
                   Severity.INFO,
@@ -86,10 +94,8 @@ public final class RunInterrupted implements Check {
               .tainting(
                   List.of("user_ns", "system_ns", "max_rss_bytes", "*_faults", "*_switches")));
     }
-    evidence.incidents(Incidents.THREADS_MISSED).stream()
-        .collect(
-            Collectors.groupingBy(
-                missed -> missed.text(Incidents.SOURCE, ""), TreeMap::new, Collectors.toList()))
+    evidence
+        .incidentsBy(Incidents.THREADS_MISSED, Incidents.SOURCE, "")
         .forEach(
             (source, missed) -> {
               long count = missed.stream().mapToLong(each -> each.number(Incidents.COUNT, 0)).sum();
