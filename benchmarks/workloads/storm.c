@@ -14,7 +14,8 @@ enum { BURST = 100 };
 static long per_second, start_ns, total;
 static atomic_long done;
 
-static void keep_pace(void) {
+static void keep_pace(long steps) {
+  done += steps;
   while ((now_ns() - start_ns) / 1e9 * per_second < done) continue;
 }
 
@@ -26,14 +27,14 @@ __attribute__((noinline)) static void touch(volatile char *page, int depth) {
 static void fault(void) {
   long size = sysconf(_SC_PAGESIZE);
   char *pages = mmap(NULL, BURST * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  for (; done < total; done += BURST, keep_pace()) {
+  for (; done < total; keep_pace(BURST)) {
     for (int i = 0; i < BURST; i++) touch(pages + i * size, 12);
     madvise(pages, BURST * size, MADV_DONTNEED);
   }
 }
 
 static void *yield(void *unused) {
-  for (; done < total; done++, keep_pace()) sched_yield();
+  for (; done < total; keep_pace(1)) sched_yield();
   return unused;
 }
 
