@@ -20,7 +20,7 @@ options=(
   --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -Xlog:all=off
   -XX:+DisplayVMOutputToStderr "-Dperfquet.home=$installation" "-DZstdNativePath=$installation/native/libzstd-jni.so"
   -Darrow.enable_unsafe_memory_access=true -Darrow.allocation.manager.type=Unsafe
-  -Djava.util.logging.config.file=/dev/null "-Dperfquet.link=${places%%$'\n'*}"
+  "-Dperfquet.link=${places%%$'\n'*}"
 )
 starter=()
 case $command in

@@ -10,6 +10,7 @@ import dev.perfquet.analyzer.finding.Finding;
 import dev.perfquet.analyzer.finding.Severity;
 import dev.perfquet.formats.table.Counters;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Modules;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Stacks;
@@ -54,6 +55,21 @@ class ChecksTest {
     assertThat(report.summary().profile().getFirst().hottest())
         .extracting(Profile.Spot::symbol, Profile.Spot::samples)
         .containsExactly(tuple("emit", 80_000L), tuple("parse", 70_000L));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"/jdk/lib/server/libjvm.so, 1", "/usr/lib/libc.so.6, 0"})
+  void aJvmsLocksAreSaidToBeLeftOut(String module, int findings) {
+    run.info.set(Runs.SETTINGS, Map.of(Runs.HAS_LOCKS, "true"));
+    run.add(new Row(Modules.TABLE).set(Modules.MODULE, module));
+    assertThat(Planted.findings(run.report(), CheckKind.LOCK_WAIT)).hasSize(findings);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"record, The recorder died", "perf-stat, The imported file was cut short"})
+  void anInterruptedRunSaysWhatEndedIt(String source, String cause) {
+    run.info.set(Runs.SOURCE, source).set(Runs.STATUS, Runs.INTERRUPTED);
+    assertThat(only(CheckKind.RUN_INTERRUPTED).message()).startsWith(cause);
   }
 
   private void stack(long id, boolean truncated) {
