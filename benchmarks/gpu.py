@@ -41,7 +41,7 @@ def rate(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     enqueue = bench.compile("benchmarks/workloads/enqueue.c", "-lOpenCL")
     commands = [[enqueue], [enqueue, "events"], [*RECORD, "--no-samples", enqueue]]
-    alone, floor, ours = bench.medians(commands, 3, own_time)
+    alone, floor, ours = bench.medians(commands, 9, own_time)
     bench.row(
         f"Added to an OpenCL enqueue of {alone:.0f} ns",
         f"{ours - alone:.0f} ns",
