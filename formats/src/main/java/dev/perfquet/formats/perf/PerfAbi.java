@@ -11,7 +11,6 @@ public final class PerfAbi {
   public static final int RECORD_COMM = 3;
   public static final int RECORD_EXIT = 4;
   public static final int RECORD_THROTTLE = 5;
-  public static final int RECORD_UNTHROTTLE = 6;
   public static final int RECORD_FORK = 7;
   public static final int RECORD_SAMPLE = 9;
   public static final int RECORD_MMAP2 = 10;

@@ -50,7 +50,6 @@ final class Protocol {
   static final int SIZE_AT = 2;
   static final int TID_AT = 4;
   static final int TIME_AT = 8;
-  static final int RECORD_BYTES = 16;
   static final int PAD = 0;
   static final int BEGIN = 1;
   static final int END = 2;
