@@ -1,4 +1,6 @@
 /* Programs for the stand-in driver, each with a known truth. Usage: cuda MODE [AMOUNT] */
+#include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +16,29 @@ int cuptiSubscribe(void **handle, void (*callback)(void), void *data);
 static const struct kernel quick = {"_Z4gemmILi64EEvPf", 100}, instant = {"instant", 0}, within = {"gemm_long", 150000},
                            endless = {"gemm_endless", 1000000000}, hog = {"hog", 700000}, refused = {"refused", -1};
 
+static void *launch_hog(void *unused) { return cuLaunchKernel(&hog, 1), unused; }
+
+static void intrude(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, launch_hog, NULL);
+  pthread_join(thread, NULL);
+}
+
+static pthread_barrier_t all_launched;
+
+static void *launch_and_stay(void *unused) {
+  cuLaunchKernel(&instant, 1);
+  pthread_barrier_wait(&all_launched);
+  return pause(), unused;
+}
+
 int main(int argc, char **argv) {
   const char *mode = argv[1];
   long amount = argc > 2 ? atol(argv[2]) : 0;
   struct graph graph = {0};
   struct event *event;
   if (MODE("profiled")) cuptiSubscribe(&(void *){NULL}, abort, NULL);
+  if (getenv("LOAD_FIRST") && !dlopen(getenv("LOAD_FIRST"), RTLD_NOW)) return 3;
   if (cuInit(0) != 0) return 1;
   if (MODE("steps") || MODE("profiled")) {
     cuStreamBeginCapture(1, &graph);
@@ -33,6 +52,11 @@ int main(int argc, char **argv) {
     cuMemcpyDtoH(512);
   } else if (MODE("endless") || MODE("abandon")) {
     if (amount) signal(SIGTERM, SIG_IGN);
+    cuLaunchKernel(&refused, 1);
+    cuStreamBeginCapture(2, &graph);
+    cuLaunchKernel(&quick, 2);
+    cuStreamEndCapture(2);
+    cuDevicePrimaryCtxRelease(true);
     for (int i = 0; i < 8; i++) cuLaunchKernel(&quick, 1);
     cuLaunchKernel(&endless, 1);
     cuLaunchKernel(&quick, 1);
@@ -53,6 +77,30 @@ int main(int argc, char **argv) {
     cuLaunchKernel(&within, 1);
     for (int i = 0; i < 10000; i++) cuLaunchKernel(&quick, 1);
     for (int stream = 1; stream <= 3; stream++) cuStreamSynchronize(stream);
+  } else if (MODE("beside-capture") || MODE("released")) {
+    cuStreamBeginCapture(1, &graph);
+    if (MODE("beside-capture")) cuLaunchKernel(&hog, 2);
+    cuStreamEndCapture(1);
+    if (MODE("released")) cuLaunchKernel(&hog, 2), cuDevicePrimaryCtxRelease(false);
+    usleep(30000);
+    cuLaunchKernel(&quick, 3);
+    cuStreamSynchronize(3);
+  } else if (MODE("shared-stream")) {
+    during_launch = intrude;
+    cuLaunchKernel(&quick, 1);
+    cuStreamSynchronize(1);
+  } else if (MODE("sudden-exit")) {
+    for (int i = 0; i < 50; i++) cuLaunchKernel(&instant, 1);
+    cuStreamSynchronize(1);
+    cuLaunchKernel(&endless, 1);
+    _exit(0);
+  } else if (MODE("crowd")) {
+    /* The later a thread comes, the smaller its ring. */
+    pthread_barrier_init(&all_launched, NULL, 101);
+    for (int i = 0; i < 100; i++) pthread_create(&(pthread_t){0}, NULL, launch_and_stay, NULL);
+    pthread_barrier_wait(&all_launched);
+    for (int i = 0; i < 5000; i++) cuLaunchKernel(&instant, 1);
+    cuStreamSynchronize(1);
   } else if (MODE("rate")) {
     /* 200,000 launches a second, for `amount` milliseconds. */
     struct timespec due;

@@ -4,6 +4,9 @@
 
 static void *end(void *range) {
   nvtxRangeEnd(*(nvtxRangeId_t *)range);
+  /* Neither mistake harms a program that has no profiler. */
+  nvtxRangeEnd(*(nvtxRangeId_t *)range);
+  nvtxRangeEnd(12345);
   return NULL;
 }
 

@@ -1,9 +1,10 @@
-/* The real read path, for a machine with a PMU. Usage: pmu loop | pmu storm */
+/* The real read path, for a machine with a PMU. Usage: pmu loop | pmu storm | pmu sealed */
 #include "../../../../collector/probe/src/main/c/counters.c"
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 
+#include "seal.h"
 #include "storm.h"
 
 enum { USER_ONLY = 1 << 5 | 1 << 6 };
@@ -68,9 +69,18 @@ static void storm(struct pq_encoding *instructions) {
   printf("disarmed.faults %ld\n", faults);
 }
 
+static void sealed(const struct pq_encoding *instructions) {
+  struct pq_reading reading;
+  pq_counters_open(&set, instructions, 1, 0);
+  seal();
+  for (int i = 0; i < 1000; i++) pq_counters_read(&set, &reading, false);
+  _exit(reading.method != PQ_RDPMC);
+}
+
 int main(int argc, char **argv) {
   static struct pq_encoding instructions = {.config = {PERF_COUNT_HW_INSTRUCTIONS, USER_ACCESS}, .flags = USER_ONLY};
   if (argc == 2 && !strcmp(argv[1], "storm")) storm(&instructions);
+  else if (argc == 2 && !strcmp(argv[1], "sealed")) sealed(&instructions);
   else known_loop(&instructions);
   return 0;
 }

@@ -18,6 +18,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "seal.h"
+
 #define MODE(name) (!strcmp(mode, name))
 
 static long amount;
@@ -196,12 +198,19 @@ int main(int argc, char **argv) {
     usleep(300000);
     overwrite_ring();
     usleep(300000);
+  } else if (MODE("sealed")) {
+    for (int i = 0; i < 1000; i++) {
+      if (i == 1) seal();
+      perfquet_begin("sealed");
+      perfquet_end();
+    }
+    _exit(0);
   } else if (MODE("ticks")) {
     perfquet_begin("step");
     fclose(fopen("started", "w"));
     for (int i = 0; i < 100; i++) usleep(1000);
     perfquet_end();
-} else if (MODE("hang")) {
+  } else if (MODE("hang")) {
     if (amount) signal(SIGTERM, SIG_IGN);
     region("step", 1000);
     perfquet_begin("step");

@@ -21,9 +21,10 @@
 
 enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8 };
 
-enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, FUNCTIONS };
+enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, AWAIT_EVENT, RELEASE, FUNCTIONS };
 static const char *const functions[] = {NULL, "cuLaunchKernel", "cuGraphLaunch", "cuStreamSynchronize", "cuMemcpyDtoH_v2", "cuMemsetD8Async",
-                                        "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuEventCreate", "cuEventRecord"};
+                                        "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuEventCreate", "cuEventRecord",
+                                        "cuStreamWaitEvent", "cuDevicePrimaryCtxRelease_v2"};
 
 struct buffer {
   struct buffer *next;
@@ -50,7 +51,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, device_lock = PTHREAD_M
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct stream streams[STREAMS];
 static struct buffer *buffers, *filling;
-static bool enabled[FUNCTIONS], recording;
+static bool enabled[FUNCTIONS], recording, tells_of_contexts;
+void (*during_launch)(void);
 static atomic_uint correlations;
 static void (*subscriber)(void *, int, uint32_t, const struct pq_cupti_call *);
 static void (*request)(uint8_t **, size_t *, size_t *);
@@ -144,6 +146,9 @@ int cuLaunchKernel(const struct kernel *kernel, long stream) {
   struct pq_launch_arguments arguments = {(void *)kernel, {4, 2, 1}, {128, 1, 1}, 0, (void *)stream};
   struct graph *graph = streams[stream].capturing;
   CALL(LAUNCH, &arguments, kernel->name, {
+    void (*intruder)(void) = during_launch;
+    during_launch = NULL;
+    if (intruder) intruder();
     if (kernel->microseconds < 0) result = 1;
     else if (graph) graph->nodes[graph->count++] = kernel;
     else run_kernel(kernel, stream, call.correlation, 0);
@@ -167,7 +172,12 @@ int cuEventRecord(struct event *event, long stream) {
   CALL(RECORD_EVENT, &event, NULL, enqueue(stream, (struct command){.signals = event}, NULL, 0));
 }
 
-int cuStreamWaitEvent(long stream, struct event *event) { return enqueue(stream, (struct command){.awaits = event}, NULL, 0), 0; }
+int cuDevicePrimaryCtxRelease(bool last) {
+  CALL(RELEASE, &last, NULL, if (last && tells_of_contexts) subscriber(NULL, PQ_DOMAIN_RESOURCE, PQ_CONTEXT_ENDING, (void *)&(void *){streams}));
+}
+
+int cuStreamWaitEvent(long stream, struct event *event) { CALL(AWAIT_EVENT, &stream, NULL, enqueue(stream, (struct command){.awaits = event}, NULL, 0)); }
+int cuStreamIsCapturing(long stream, int *status) { return *status = streams[stream].capturing != NULL, 0; }
 int cuEventQuery(struct event *event) { return event->pending ? PQ_NOT_READY : 0; }
 int cuEventDestroy_v2(struct event *event) { return free(event), 0; }
 int cuThreadExchangeStreamCaptureMode(int *mode) { return *mode = 0; }
@@ -183,7 +193,7 @@ int cuptiSubscribe(void **handle, void (*callback)(void *, int, uint32_t, const 
   return 0;
 }
 
-int cuptiEnableCallback(uint32_t on, void *handle, int domain, uint32_t id) { return enabled[id] = on, handle || domain != PQ_DOMAIN_DRIVER; }
+int cuptiEnableCallback(uint32_t on, void *handle, int domain, uint32_t id) { return *(domain == PQ_DOMAIN_DRIVER ? &enabled[id] : &tells_of_contexts) = on, handle != NULL; }
 int cuptiGetCallbackName(int domain, uint32_t id, const char **name) { return domain == PQ_DOMAIN_DRIVER && id < FUNCTIONS ? *name = functions[id], 0 : 1; }
 int cuptiSetThreadIdType(int type) { return type != PQ_THREAD_ID_SYSTEM; }
 int cuptiActivityRegisterTimestampCallback(uint64_t (*clock)(void)) { return now = clock, recording; }

@@ -1,5 +1,9 @@
 /* The stand-in driver's side that test programs call. A stream is a small number. */
+#include <stdbool.h>
 #include <stddef.h>
+
+/* If set, it runs once inside the next launch, as another thread's call could. */
+extern void (*during_launch)(void);
 
 /* With a negative time, its launch fails. */
 struct kernel {
@@ -20,6 +24,7 @@ int cuInit(unsigned flags);
 int cuLaunchKernel(const struct kernel *kernel, long stream);
 int cuGraphLaunch(struct graph *graph, long stream);
 int cuStreamSynchronize(long stream);
+int cuDevicePrimaryCtxRelease(bool last);
 int cuMemcpyDtoH(size_t bytes);
 int cuMemsetD8Async(size_t bytes, long stream);
 int cuStreamBeginCapture(long stream, struct graph *graph);

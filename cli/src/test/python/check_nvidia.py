@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 import unittest
 from fnmatch import fnmatch
 from pathlib import Path
@@ -39,6 +38,9 @@ class OnARealGpu(unittest.TestCase):
         return [found for found in self.report()["findings"] if found["check"] == check]
 
     def kernels(self):
+        """Counts them, once sure that every one has its times."""
+        for check in ("gpu-unfinished", "gpu-time-invalid", "records-lost"):
+            self.assertEqual(self.findings(check), [])
         metrics = self.report()["metrics"].items()
         return sum(n for name, n in metrics if fnmatch(name, "kernel.*.count"))
 
@@ -49,19 +51,21 @@ class OnARealGpu(unittest.TestCase):
         self.assertEqual(self.kernels(), sum(event.get("cat") == "kernel" for event in events))
 
     def test_an_endless_kernel_is_stopped_and_named(self):
-        launched_ns = int(self.call(*WATCHED, *WORK, "endless", status=124).stdout)
-        elapsed_ms = (time.monotonic_ns() - launched_ns) / 1e6
-        print(f"\nfrom its launch to the recorder's exit: {elapsed_ms:.0f} ms")
+        lines = self.call(*WATCHED, *WORK, "endless", status=124).stdout.split()
+        launched_ns, signalled_ns = map(int, lines)
+        late_ms = (signalled_ns - launched_ns) / 1e6 - 200
+        print(f"\nsignalled {late_ms:.0f} ms after its deadline")
+        self.assertTrue(0 < late_ms <= 250, late_ms)
+        self.assertIn("SIGKILL", str(self.findings("watchdog")))
         self.assertIn("spin", self.findings("watchdog")[0]["subject"])
 
     def test_healthy_work_is_left_alone_and_keeps_its_times(self):
         self.call(*WATCHED, *WORK, "healthy")
-        for check in ("watchdog", "gpu-unfinished", "gpu-time-invalid", "records-lost"):
-            self.assertEqual(self.findings(check), [])
+        self.assertEqual(self.findings("watchdog"), [])
+        self.assertGreater(self.kernels(), 10_000)
 
     def test_launches_are_all_kept(self):
         self.call(PERFQUET, "record", *WORK, "launches")
-        self.assertEqual(self.findings("records-lost"), [])
         self.assertGreaterEqual(self.kernels(), 300_000)
 
     def test_counters_rise_under_load_and_a_foreign_process_is_named(self):

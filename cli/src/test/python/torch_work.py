@@ -1,6 +1,7 @@
 """GPU work for check_nvidia.py: torch_work.py MODE [profiled]. It prints one figure."""
 
 import contextlib
+import signal
 import sys
 import time
 
@@ -34,10 +35,14 @@ def launches():
 
 
 def endless():
+    """It notes the watchdog's signal and runs on, so it has to be killed."""
+    signal.signal(signal.SIGTERM, lambda *_: print(time.monotonic_ns(), flush=True))
     torch.cuda._sleep(1)
     torch.cuda.synchronize()
     print(time.monotonic_ns(), flush=True)
     torch.cuda._sleep(60_000 * CYCLES_PER_MS)
+    # Python runs no handler while it waits in the driver.
+    time.sleep(60)
 
 
 def healthy():

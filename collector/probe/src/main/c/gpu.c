@@ -29,8 +29,7 @@ static bool define(struct pq_thread *thread, uint64_t key, const char *name) {
 }
 
 /* Returns a record to fill in and then finish(), or null. */
-static inline void *start(uint16_t type, size_t size, size_t keep, uint64_t key, const char *name) {
-  struct pq_thread *thread = pq_thread();
+static inline void *start_in(struct pq_thread *thread, uint16_t type, size_t size, size_t keep, uint64_t key, const char *name) {
   if (!thread || !pq_enter(thread)) return NULL;
   void *record = define(thread, key, name) ? pq_reserve(thread, type, size, keep) : NULL;
   if (!record) {
@@ -40,11 +39,14 @@ static inline void *start(uint16_t type, size_t size, size_t keep, uint64_t key,
   return record;
 }
 
-static inline void finish(struct pq_record *record, int64_t time_ns) {
+static inline void finish_in(struct pq_thread *thread, struct pq_record *record, int64_t time_ns) {
   record->time_ns = time_ns;
-  pq_commit(pq_own_thread);
-  pq_leave(pq_own_thread);
+  pq_commit(thread);
+  pq_leave(thread);
 }
+
+#define start(...) start_in(pq_thread(), __VA_ARGS__)
+#define finish(...) finish_in(pq_own_thread, __VA_ARGS__)
 
 /* A dropped launch is not tallied: its completion still makes a row, or is tallied itself. */
 void pq_write_launch(const struct pq_op *op, const char *name, int64_t time_ns) {
@@ -54,8 +56,8 @@ void pq_write_launch(const struct pq_op *op, const char *name, int64_t time_ns) 
   finish(&launch->record, time_ns);
 }
 
-void pq_write_done(const struct pq_op *op, const char *name, int64_t queued_ns, int64_t start_ns, int64_t end_ns) {
-  struct pq_done *done = start(PQ_DONE, sizeof *done, 0, op->name, name);
+void pq_write_done(struct pq_thread *thread, const struct pq_op *op, const char *name, int64_t queued_ns, int64_t start_ns, int64_t end_ns) {
+  struct pq_done *done = start_in(thread, PQ_DONE, sizeof *done, 0, op->name, name);
   if (!done) {
     pq_tally(PQ_LOST_OPS, 1);
     return;
@@ -64,7 +66,7 @@ void pq_write_done(const struct pq_op *op, const char *name, int64_t queued_ns, 
   done->queued_ns = queued_ns;
   done->start_ns = start_ns;
   done->end_ns = end_ns;
-  finish(&done->record, pq_now_ns());
+  finish_in(thread, &done->record, pq_now_ns());
 }
 
 enum { WAITED_ROOM = 2 * sizeof(struct pq_record) };

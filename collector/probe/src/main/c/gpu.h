@@ -16,7 +16,7 @@ uint64_t pq_name_key(const char *name);
 
 /* Each of these takes an operation's or call's name along with its key, and counts what it drops. */
 void pq_write_launch(const struct pq_op *op, const char *name, int64_t time_ns);
-void pq_write_done(const struct pq_op *op, const char *name, int64_t queued_ns, int64_t start_ns, int64_t end_ns);
+void pq_write_done(struct pq_thread *thread, const struct pq_op *op, const char *name, int64_t queued_ns, int64_t start_ns, int64_t end_ns);
 
 /* Returns whether pq_end_wait must follow. */
 bool pq_begin_wait(enum pq_api api, const char *call, int32_t device, uint32_t stream);

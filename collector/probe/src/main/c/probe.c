@@ -78,9 +78,9 @@ static struct pq_ring *make_ring(size_t size) {
   return ring == MAP_FAILED ? NULL : ring;
 }
 
-static struct pq_thread *take_thread(void) {
+static struct pq_thread *take_thread(bool large) {
   int count = thread_count;
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && !large; i++) {
     struct pq_thread *idle = threads[i];
     if (idle && !idle->taken && !atomic_exchange(&idle->taken, true)) return idle;
   }
@@ -88,7 +88,7 @@ static struct pq_thread *take_thread(void) {
   struct pq_thread *thread = mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (thread == MAP_FAILED) return NULL;
   thread->taken = true;
-  thread->size = ring_size(count);
+  thread->size = ring_size(large ? 0 : count);
   thread->ring = make_ring(thread->size);
   if (!thread->ring) {
     munmap(thread, sizeof *thread);
@@ -128,7 +128,7 @@ struct pq_thread *pq_attach_thread(void) {
     /* Set first, this also keeps a signal handler from attaching in the middle of it. */
     retry_at_ns = pq_now_ns() + RETRY_NS;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    struct pq_thread *thread = take_thread();
+    struct pq_thread *thread = take_thread(false);
     if (thread) {
       thread->tid = syscall(SYS_gettid);
       pthread_setspecific(exit_key, thread);
@@ -140,6 +140,8 @@ struct pq_thread *pq_attach_thread(void) {
   errno = saved;
   return pq_own_thread;
 }
+
+struct pq_thread *pq_attach_shared(void) { return *pq_same_process ? take_thread(true) : NULL; }
 
 void pq_tally(enum pq_tally tally, uint64_t count) {
   if (!*pq_same_process) return;

@@ -9,6 +9,8 @@
 
 #include "counters.h"
 
+/* For what a signal handler reads. It puts all of a library's thread-local data in the loader's small
+ * reserve, without which dlopen fails, so the libraries that a GPU driver loads must not use it. */
 #define PQ_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 struct pq_open_region {
@@ -45,6 +47,9 @@ PQ_SHARED extern PQ_THREAD_LOCAL struct pq_thread *pq_own_thread;
 
 /* Gives the calling thread its state and ring, or returns null. It keeps errno. */
 PQ_SHARED struct pq_thread *pq_attach_thread(void);
+
+/* Returns a state with a large ring, for bursts that several threads write in turn, or null. */
+PQ_SHARED struct pq_thread *pq_attach_shared(void);
 
 /* Adds to a tally, from any thread or signal handler. */
 PQ_SHARED void pq_tally(enum pq_tally tally, uint64_t count);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum { PQ_DOMAIN_DRIVER = 1, PQ_SITE_ENTER = 0, PQ_THREAD_ID_SYSTEM = 1, PQ_FLUSH_FORCED = 1, PQ_MULTIPLE_SUBSCRIBERS = 39 };
+enum { PQ_DOMAIN_RESOURCE = 3, PQ_CONTEXT_ENDING = 2 /* whose data starts with the context */ };
 enum { PQ_ACTIVITY_COPY = 1, PQ_ACTIVITY_FILL = 2, PQ_ACTIVITY_KERNEL = 10, PQ_ACTIVITY_PEER_COPY = 22 };
 enum { PQ_NOT_READY = 600, PQ_EVENT_WITHOUT_TIMING = 2, PQ_CAPTURE_RELAXED = 2, PQ_STREAM_PER_THREAD = 2 };
 
@@ -72,6 +73,6 @@ struct pq_launch_settings {
   X(cuDriverGetVersion, int *) X(cuDeviceGetCount, int *) X(cuDeviceGetName, char *, int, int)     \
   X(cuDeviceGetUuid_v2, uint8_t *, int) X(cuEventCreate, void **, unsigned)                        \
   X(cuEventRecord, void *, void *) X(cuEventQuery, void *) X(cuEventDestroy_v2, void *)            \
-  X(cuThreadExchangeStreamCaptureMode, int *)
+  X(cuThreadExchangeStreamCaptureMode, int *) X(cuStreamIsCapturing, void *, int *)
 
 #endif

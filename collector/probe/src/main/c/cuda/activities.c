@@ -1,5 +1,6 @@
 /* Copies CUPTI's records of completed operations into the ring. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cuda.h"
 
@@ -9,6 +10,11 @@ enum { BUFFER_BYTES = 256 << 10, FLUSH_NS = 25000000, REMEMBERED_NAMES = 64 };
 
 static _Atomic unsigned unloads;
 static _Atomic bool exiting;
+
+/* Any thread may be handed a buffer, and its own ring may be small, so they share a large one. */
+static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pq_thread *ring;
+static pid_t ring_owner;
 
 uint64_t pq_cuda_name_key(const char *name) {
   static __thread struct {
@@ -36,7 +42,7 @@ static void write_op(struct pq_op *op, const char *name, bool in_graph, uint64_t
   op->name = name ? pq_cuda_name_key(name) : 0;
   op->flags = in_graph ? PQ_GRAPH | PQ_UNORDERED : 0;
   op->status = exiting ? PQ_AT_EXIT : PQ_COMPLETE;
-  pq_write_done(op, name, 0, start, end);
+  pq_write_done(ring, op, name, 0, start, end);
 }
 
 static void write_kernel(const struct pq_cupti_kernel *kernel) {
@@ -60,11 +66,14 @@ static void write_transfer(const struct pq_cupti_transfer *transfer) {
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
   (void)size;
+  pthread_mutex_lock(&ring_lock);
+  if (!ring || ring_owner != getpid()) ring = pq_attach_shared(), ring_owner = getpid();
   for (void *record = NULL; used && pq_cuda.cuptiActivityGetNextRecord(buffer, used, &record) == 0;) {
     uint32_t kind = *(uint32_t *)record;
     if (kind == PQ_ACTIVITY_KERNEL) write_kernel(record);
     if (kind == PQ_ACTIVITY_COPY || kind == PQ_ACTIVITY_FILL || kind == PQ_ACTIVITY_PEER_COPY) write_transfer(record);
   }
+  pthread_mutex_unlock(&ring_lock);
   free(buffer);
   size_t dropped = 0;
   if (pq_cuda.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == 0 && dropped) pq_tally(PQ_LOST_OPS, dropped);

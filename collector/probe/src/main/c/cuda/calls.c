@@ -7,8 +7,8 @@
 enum { MOST_CALLBACKS = 2048 };
 
 enum action {
-  IGNORE, LAUNCH, LAUNCH_EX, LAUNCH_GRAPH, COPY, BLOCKING_COPY, FILL, WAIT, WAIT_STREAM, WAIT_CONTEXT, BEGIN_CAPTURE, END_CAPTURE,
-  MAKE_STREAM, DESTROY_STREAM, MAKE_EVENT, DESTROY_EVENT, DESTROY_CONTEXT, UNLOAD
+  IGNORE, LAUNCH, LAUNCH_EX, LAUNCH_GRAPH, COPY, BLOCKING_COPY, FILL, ENQUEUE, WAIT, WAIT_STREAM, WAIT_GIVEN_CONTEXT, WAIT_CONTEXT,
+  BEGIN_CAPTURE, END_CAPTURE, MAKE_STREAM, DESTROY_STREAM, MAKE_EVENT, DESTROY_EVENT, DESTROY_CONTEXT, UNLOAD
 };
 
 /* Callback numbers differ between versions, so functions are chosen by name. The first match holds. */
@@ -18,6 +18,9 @@ static const struct {
 } actions[] = {
     {"cuLaunchKernelEx*", LAUNCH_EX},  {"cuLaunchKernel*", LAUNCH},           {"cuLaunchCooperativeKernelMulti*", IGNORE},
     {"cuLaunchCooperativeKernel*", LAUNCH}, {"cuGraphLaunch*", LAUNCH_GRAPH}, {"cuMemcpy*Async*", COPY},
+    {"cuMemcpyHtoD*", BLOCKING_COPY},  {"cuCtxSynchronize_v2", WAIT_GIVEN_CONTEXT},
+    {"cuStreamWait*", ENQUEUE},        {"cuLaunchHostFunc*", ENQUEUE},        {"cuStreamAddCallback*", ENQUEUE},
+    {"cuStreamBatchMemOp*", ENQUEUE},  {"cuWaitExternalSemaphores*", ENQUEUE}, {"cuMemPrefetch*", ENQUEUE},
     {"cuMemcpy*toD*", COPY},           {"cuMemcpy*", BLOCKING_COPY},          {"cuMemset*", FILL},
     {"cuStreamSynchronize*", WAIT_STREAM}, {"cuCtxSynchronize*", WAIT_CONTEXT}, {"cuEventSynchronize*", WAIT},
     {"cuStreamBeginCapture*", BEGIN_CAPTURE}, {"cuStreamEndCapture*", END_CAPTURE}, {"cuStreamCreate*", MAKE_STREAM},
@@ -32,7 +35,7 @@ static struct callback {
   char name[46];
 } callbacks[MOST_CALLBACKS];
 
-PQ_THREAD_LOCAL bool pq_cuda_inside;
+__thread bool pq_cuda_inside;
 
 static _Atomic int captures;
 static _Atomic unsigned destroyed = 1; /* outdates what threads remember of streams */
@@ -43,7 +46,7 @@ struct place {
 };
 
 static struct place locate(void *context, void *stream, bool per_thread) {
-  static PQ_THREAD_LOCAL struct {
+  static __thread struct {
     void *context, *stream;
     unsigned stamp;
     struct place place;
@@ -111,24 +114,27 @@ static void enter_launch(const struct callback *callback, const struct pq_cupti_
   pq_write_launch(&op, name, pq_now_ns());
   if (pq_watching(PQ_CUDA))
     *call->scratch = (uintptr_t)pq_cuda_mark_before(call->context, stream || !callback->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD,
-                                                    place.stream, call->correlation);
+                                                    place.stream, call->correlation, captures > 0);
 }
 
 static void exit_launch(const struct pq_cupti_call *call) {
   if (*call->scratch) pq_cuda_mark_after((void *)(uintptr_t)*call->scratch, *call->result == 0);
-  if (*call->result != 0) pq_write_done(&(struct pq_op){.correlation = call->correlation, .api = PQ_CUDA, .status = PQ_REFUSED}, NULL, 0, 0, 0);
+  if (*call->result != 0)
+    pq_write_done(pq_thread(), &(struct pq_op){.correlation = call->correlation, .api = PQ_CUDA, .status = PQ_REFUSED}, NULL, 0, 0, 0);
 }
 
 static bool enter_wait(const struct callback *callback, const struct pq_cupti_call *call) {
   struct place place = {-1, 0};
   if (callback->action == WAIT_STREAM) place = locate(call->context, *(void *const *)call->arguments, callback->per_thread);
-  if (callback->action == WAIT_CONTEXT) place.device = locate(call->context, NULL, false).device;
+  void *given = callback->action == WAIT_GIVEN_CONTEXT ? *(void *const *)call->arguments : NULL;
+  if (callback->action >= WAIT_GIVEN_CONTEXT) place.device = locate(given ? given : call->context, NULL, false).device;
   return pq_begin_wait(PQ_CUDA, callback->name, place.device, place.stream);
 }
 
 static void on_enter(const struct callback *callback, const struct pq_cupti_call *call) {
   *call->scratch = 0;
   if (callback->action <= WAIT_CONTEXT) begin_work_once();
+  if (callback->action <= ENQUEUE && pq_watching(PQ_CUDA)) pq_cuda_enter_enqueue(call->context);
   switch (callback->action) {
   case LAUNCH: case LAUNCH_EX: case LAUNCH_GRAPH:
     enter_launch(callback, call);
@@ -138,15 +144,15 @@ static void on_enter(const struct callback *callback, const struct pq_cupti_call
     pq_write_launch(&(struct pq_op){.correlation = call->correlation, .api = PQ_CUDA, .kind = callback->action == FILL ? PQ_FILL : PQ_COPY,
                                     .flags = PQ_TENTATIVE, .device = -1}, NULL, pq_now_ns());
     break;
-  case WAIT: case WAIT_STREAM: case WAIT_CONTEXT:
+  case WAIT: case WAIT_STREAM: case WAIT_GIVEN_CONTEXT: case WAIT_CONTEXT:
     *call->scratch = enter_wait(callback, call);
     break;
   case BEGIN_CAPTURE:
     captures++;
-    pq_cuda_pause_watching(false);
+    pq_cuda_pause_watching();
     break;
   case DESTROY_CONTEXT:
-    pq_cuda_pause_watching(true);
+    pq_cuda_pause_watching();
     break;
   }
 }
@@ -164,7 +170,7 @@ static void on_exit_from(const struct callback *callback, const struct pq_cupti_
   case LAUNCH: case LAUNCH_EX: case LAUNCH_GRAPH:
     exit_launch(call);
     break;
-  case BLOCKING_COPY: case WAIT: case WAIT_STREAM: case WAIT_CONTEXT:
+  case BLOCKING_COPY: case WAIT: case WAIT_STREAM: case WAIT_GIVEN_CONTEXT: case WAIT_CONTEXT:
     if (*call->scratch) pq_end_wait();
     break;
   case BEGIN_CAPTURE: case END_CAPTURE:
@@ -186,10 +192,13 @@ static void on_exit_from(const struct callback *callback, const struct pq_cupti_
     pq_cuda_forget_names();
     break;
   }
+  if (callback->action <= ENQUEUE && pq_watching(PQ_CUDA)) pq_cuda_leave_enqueue();
 }
 
 static void on_call(void *unused, int domain, uint32_t id, const struct pq_cupti_call *call) {
   (void)unused;
+  /* Releasing a primary context seldom destroys it. This tells when it does. */
+  if (domain == PQ_DOMAIN_RESOURCE && id == PQ_CONTEXT_ENDING) pq_cuda_forget_context(*(void *const *)call);
   if (domain != PQ_DOMAIN_DRIVER || id >= MOST_CALLBACKS || pq_cuda_inside) return;
   if (call->site == PQ_SITE_ENTER) on_enter(&callbacks[id], call);
   else on_exit_from(&callbacks[id], call);
@@ -201,14 +210,14 @@ static int enable_callbacks(void *subscriber) {
     if (pq_cuda.cuptiGetCallbackName(PQ_DOMAIN_DRIVER, id, &name) != 0 || !name) continue;
     size_t i = 0, count = sizeof actions / sizeof *actions;
     while (i < count && fnmatch(actions[i].pattern, name, 0) != 0) i++;
-    if (i == count || actions[i].action == IGNORE) continue;
+    if (i == count || actions[i].action == IGNORE || (actions[i].action == ENQUEUE && !pq_watching(PQ_CUDA))) continue;
     callbacks[id].action = actions[i].action;
     callbacks[id].per_thread = strstr(name, "_pt");
     snprintf(callbacks[id].name, sizeof callbacks[id].name, "%.*s", (int)strcspn(name, "_"), name);
     int error = pq_cuda.cuptiEnableCallback(1, subscriber, PQ_DOMAIN_DRIVER, id);
     if (error) return error;
   }
-  return 0;
+  return pq_watching(PQ_CUDA) ? pq_cuda.cuptiEnableCallback(1, subscriber, PQ_DOMAIN_RESOURCE, PQ_CONTEXT_ENDING) : 0;
 }
 
 /* Subscribing comes first. Without it, two clients of CUPTI both get nothing and neither is told. */

@@ -27,14 +27,21 @@ void pq_cuda_forget_names(void);
 
 /* Watching: an event goes into the stream before and after each launch. */
 struct pq_cuda_mark;
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation);
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation, bool any_capture);
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched);
 
-/* Brackets a stream capture, or a context's destruction. With `forget`, all marks are dropped. */
-void pq_cuda_pause_watching(bool forget);
+/* Brackets a call that may put anything in a stream. */
+void pq_cuda_enter_enqueue(void *context);
+void pq_cuda_leave_enqueue(void);
+
+/* Brackets a stream capture, or a call that may destroy a context. */
+void pq_cuda_pause_watching(void);
 void pq_cuda_resume_watching(void);
 
+/* Drops the marks of a context that is being destroyed, and its events with it. */
+void pq_cuda_forget_context(void *context);
+
 /* True while the probe itself is calling the driver. */
-extern PQ_THREAD_LOCAL bool pq_cuda_inside;
+extern __thread bool pq_cuda_inside;
 
 #endif

@@ -13,6 +13,8 @@
 
 enum { CALLBACKS_TABLE = 1, CORE = 1, CORE2 = 5, MESSAGE_ASCII = 1, MESSAGE_REGISTERED = 3 };
 
+enum { MOST_STARTED = 1 << 16, MOST_TRIES = 1 << 10 };
+
 struct attributes {
   uint16_t version, size;
   uint32_t unused[5];
@@ -30,8 +32,8 @@ struct range {
   char name[];
 };
 
-static PQ_THREAD_LOCAL int pushed_level;
-static PQ_THREAD_LOCAL struct range *pushed;
+static __thread int pushed_level;
+static __thread struct range *pushed;
 
 /* A registered string's handle is a copy of the string. */
 static const char *message(const struct attributes *attributes) {
@@ -54,7 +56,7 @@ static int pop(void) {
   return --pushed_level;
 }
 
-static struct range *start(const char *name) {
+static struct range *open_range(const char *name) {
   size_t length = name ? strnlen(name, PQ_LONGEST_NAME) : 0;
   struct range *range = calloc(1, sizeof *range + length + 1);
   if (!range) return NULL;
@@ -65,22 +67,44 @@ static struct range *start(const char *name) {
   return range;
 }
 
-static struct range *start_attributes(const struct attributes *attributes) { return start(message(attributes)); }
+/* A program may end an id twice, or make one up, so an id is looked up and never trusted. */
+static struct slot {
+  _Atomic uint64_t id;
+  struct range *_Atomic range;
+} started[MOST_STARTED];
 
-static void end(struct range *range) {
-  if (!range) return;
+static uint64_t start(const char *name) {
+  struct range *range = open_range(name);
+  for (int tries = 0; range && tries < MOST_TRIES; tries++, range->region = pq_next_span()) {
+    uint64_t id = range->region;
+    if (atomic_compare_exchange_strong(&started[id % MOST_STARTED].id, &(uint64_t){0}, id)) {
+      started[id % MOST_STARTED].range = range;
+      return id;
+    }
+  }
+  free(range);
+  pq_tally(PQ_LOST_REGIONS, 1);
+  return 0;
+}
+
+static uint64_t start_attributes(const struct attributes *attributes) { return start(message(attributes)); }
+
+static void end(uint64_t id) {
+  struct slot *slot = &started[id % MOST_STARTED];
+  struct range *range = slot->range;
+  if (!id || !atomic_compare_exchange_strong(&slot->id, &id, 0)) return;
   pq_span(range->name, strlen(range->name), range->region, 0, range->start_ns, range->thread);
   free(range);
 }
 
-static struct range *start_in(const void *domain, const struct attributes *attributes) {
+static uint64_t start_in(const void *domain, const struct attributes *attributes) {
   (void)domain;
   return start_attributes(attributes);
 }
 
-static void end_in(const void *domain, struct range *range) {
+static void end_in(const void *domain, uint64_t id) {
   (void)domain;
-  end(range);
+  end(id);
 }
 
 static struct range **top_of(const void *domain) {
@@ -91,7 +115,7 @@ static struct range **top_of(const void *domain) {
 
 static int push_in(const void *domain, const struct attributes *attributes) {
   if (!domain) return push_attributes(attributes);
-  struct range *range = start_attributes(attributes), *outer = *top_of(domain);
+  struct range *range = open_range(message(attributes)), *outer = *top_of(domain);
   if (!range) return -1;
   range->domain = domain;
   range->level = outer ? outer->level + 1 : 0;

@@ -4,25 +4,49 @@
  * not, the kernel is ready: nothing in its stream, and no event, holds it back. It may still be
  * waiting behind another stream's kernel, so it counts as running only once it has been the one
  * ready kernel of its context on two looks in a row.
+ *
+ * That holds only if every launch has its events, and nothing else lies between them. So a launch
+ * that overlaps another thread's call is never said to run, and one without events ends the watch.
  */
 #include <stdlib.h>
 
 #include "cuda.h"
 
-enum { MOST_MARKS = 1 << 16, MOST_STREAMS = 256 };
+enum { MOST_MARKS = 1 << 16, MOST_STREAMS = 256, CONTEXT_BITS = 6 };
 
 struct pq_cuda_mark {
   struct pq_cuda_mark *next;
   void *context, *stream, *before, *after;
   uint32_t stream_id, correlation;
   int looks_alone;
-  unsigned epoch;
+  bool open;    /* whether its first event was placed */
+  bool crowded; /* whether another thread's work may lie between its events */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pq_cuda_mark *first, **last = &first, *spare;
 static int listed, pauses;
-static unsigned epoch;
+static _Atomic bool blind;
+
+/* By context: how many calls that enqueue have begun, above how many are in progress. */
+static _Atomic uint64_t enqueues[1 << CONTEXT_BITS];
+
+/* The driver may make one call into several. Only the outermost counts. */
+static __thread struct {
+  int depth;
+  _Atomic uint64_t *counter;
+  uint64_t on_entry;
+} own_call;
+
+void pq_cuda_enter_enqueue(void *context) {
+  if (own_call.depth++) return;
+  own_call.counter = &enqueues[(uintptr_t)context * 0x9e3779b97f4a7c15u >> (64 - CONTEXT_BITS)];
+  own_call.on_entry = *own_call.counter += UINT64_C(1) << 32 | 1;
+}
+
+void pq_cuda_leave_enqueue(void) {
+  if (own_call.depth && --own_call.depth == 0) --*own_call.counter;
+}
 
 static bool relaxed;
 
@@ -60,7 +84,7 @@ static void look(void) {
   struct pq_cuda_mark *heads[MOST_STREAMS];
   bool ready[MOST_STREAMS];
   pthread_mutex_lock(&lock);
-  int count = pauses ? 0 : find_heads(heads);
+  int count = pauses || blind ? 0 : find_heads(heads);
   for (int i = 0; i < count; i++) ready[i] = pq_cuda.cuEventQuery(heads[i]->before) == 0;
   for (int i = 0; i < count; i++) {
     struct pq_cuda_mark *mark = heads[i];
@@ -68,7 +92,7 @@ static void look(void) {
     for (int j = 0; j < count; j++) alone &= j == i || !ready[j] || heads[j]->context != mark->context;
     if (mark->looks_alone < 2) mark->looks_alone = alone ? mark->looks_alone + 1 : 0;
     int64_t asked_ns = pq_now_ns();
-    if (mark->looks_alone == 2 && pq_cuda.cuEventQuery(mark->after) == PQ_NOT_READY) pq_write_running(PQ_CUDA, mark->correlation, asked_ns);
+    if (mark->looks_alone == 2 && !mark->crowded && pq_cuda.cuEventQuery(mark->after) == PQ_NOT_READY) pq_write_running(PQ_CUDA, mark->correlation, asked_ns);
   }
   pthread_mutex_unlock(&lock);
 }
@@ -82,17 +106,16 @@ static void start(void) {
   atexit(stop);
 }
 
-/* The caller holds the lock. */
 static struct pq_cuda_mark *take_mark(void *context) {
-  for (struct pq_cuda_mark **link = &spare; *link; link = &(*link)->next) {
-    struct pq_cuda_mark *mark = *link;
-    if (mark->context == context) {
-      *link = mark->next;
-      return mark;
-    }
-  }
-  struct pq_cuda_mark *mark = calloc(1, sizeof *mark);
-  if (mark && pq_cuda.cuEventCreate(&mark->before, PQ_EVENT_WITHOUT_TIMING) == 0) {
+  pthread_mutex_lock(&lock);
+  struct pq_cuda_mark **link = &spare;
+  while (*link && (*link)->context != context) link = &(*link)->next;
+  struct pq_cuda_mark *mark = *link;
+  if (mark) *link = mark->next;
+  bool room = listed < MOST_MARKS;
+  pthread_mutex_unlock(&lock);
+  if (mark || !room || !(mark = calloc(1, sizeof *mark))) return mark;
+  if (pq_cuda.cuEventCreate(&mark->before, PQ_EVENT_WITHOUT_TIMING) == 0) {
     if (pq_cuda.cuEventCreate(&mark->after, PQ_EVENT_WITHOUT_TIMING) == 0) return mark;
     pq_cuda.cuEventDestroy_v2(mark->before);
   }
@@ -100,28 +123,32 @@ static struct pq_cuda_mark *take_mark(void *context) {
   return NULL;
 }
 
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation, bool any_capture) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
   pq_cuda_inside = true;
-  pthread_mutex_lock(&lock);
-  struct pq_cuda_mark *mark = pauses || listed >= MOST_MARKS ? NULL : take_mark(context);
-  if (mark) *mark = (struct pq_cuda_mark){NULL, context, stream, mark->before, mark->after, stream_id, correlation, 0, epoch};
-  pthread_mutex_unlock(&lock);
-  /* Recording can wait for room in the queue, so it is done without the lock. */
-  if (mark && pq_cuda.cuEventRecord(mark->before, stream) != 0) mark->epoch = epoch - 1;
+  /* A captured launch never runs, and an event would be captured with it. If the driver will not
+   * say, it will not take the launch either. */
+  int capturing = 0;
+  bool runs = !blind && !(any_capture && (pq_cuda.cuStreamIsCapturing(stream, &capturing) != 0 || capturing));
+  struct pq_cuda_mark *mark = runs ? take_mark(context) : NULL;
+  if (runs && !mark) blind = true;
+  if (mark) {
+    *mark = (struct pq_cuda_mark){NULL, context, stream, mark->before, mark->after, stream_id, correlation, 0, false, false};
+    mark->open = pq_cuda.cuEventRecord(mark->before, stream) == 0;
+  }
   pq_cuda_inside = false;
   return mark;
 }
 
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched) {
   pq_cuda_inside = true;
-  bool recorded = launched && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
+  bool recorded = launched && mark->open && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
   pq_cuda_inside = false;
+  if (launched && !recorded) blind = true;
+  mark->crowded = (uint32_t)own_call.on_entry != 1 || *own_call.counter != own_call.on_entry;
   pthread_mutex_lock(&lock);
-  if (mark->epoch != epoch) {
-    free(mark);
-  } else if (recorded) {
+  if (recorded) {
     *last = mark;
     last = &mark->next;
     listed++;
@@ -131,28 +158,30 @@ void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched) {
   pthread_mutex_unlock(&lock);
 }
 
-static void destroy(struct pq_cuda_mark *mark) {
-  for (struct pq_cuda_mark *next; mark; mark = next) {
-    next = mark->next;
-    pq_cuda.cuEventDestroy_v2(mark->before);
-    pq_cuda.cuEventDestroy_v2(mark->after);
-    free(mark);
+/* Returns the end of the list. */
+static struct pq_cuda_mark **drop(struct pq_cuda_mark **link, void *context, int *count) {
+  for (struct pq_cuda_mark *mark; (mark = *link);) {
+    if (mark->context == context) {
+      *link = mark->next;
+      free(mark);
+      --*count;
+    } else {
+      link = &mark->next;
+    }
   }
+  return link;
 }
 
-void pq_cuda_pause_watching(bool forget) {
+void pq_cuda_forget_context(void *context) {
+  pthread_mutex_lock(&lock);
+  last = drop(&first, context, &listed);
+  drop(&spare, context, &(int){0});
+  pthread_mutex_unlock(&lock);
+}
+
+void pq_cuda_pause_watching(void) {
   pthread_mutex_lock(&lock);
   pauses++;
-  if (forget) {
-    pq_cuda_inside = true;
-    destroy(first);
-    destroy(spare);
-    pq_cuda_inside = false;
-    first = spare = NULL;
-    last = &first;
-    listed = 0;
-    epoch++;
-  }
   pthread_mutex_unlock(&lock);
 }
 

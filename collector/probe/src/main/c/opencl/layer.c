@@ -17,7 +17,7 @@ static void on_complete(word event, int32_t status, word token) {
     pq_cl_info(SLOT_GetEventProfilingInfo, event, OCL_PROFILING_COMMAND_START, 8, &start);
     pq_cl_info(SLOT_GetEventProfilingInfo, event, OCL_PROFILING_COMMAND_END, 8, &end);
   }
-  pq_write_done(&op, NULL, queued, start, end);
+  pq_write_done(pq_thread(), &op, NULL, queued, start, end);
 }
 
 static void on_watched_complete(word event, int32_t status, struct pq_cl_watched *watched) {
@@ -80,7 +80,7 @@ static word enqueue(const struct enqueue *call, word *a) {
 
   if ((is_map ? *(int32_t *)a[call->arguments - 1] : (int32_t)result) != 0) {
     op.status = PQ_REFUSED;
-    pq_write_done(&op, name, 0, 0, 0);
+    pq_write_done(pq_thread(), &op, name, 0, 0, 0);
     return result;
   }
   word event = programs_event ? *programs_event : own_event;
@@ -90,7 +90,7 @@ static word enqueue(const struct enqueue *call, word *a) {
   if ((int32_t)pq_cl_call(SLOT_SetEventCallback, event, OCL_COMPLETE, watched ? (word)on_watched_complete : (word)on_complete,
                           watched ? (word)watched : token, 0) != 0) {
     if (watched) pq_cl_unwatch(watched);
-    pq_write_done(&op, name, 0, 0, 0);
+    pq_write_done(pq_thread(), &op, name, 0, 0, 0);
   }
   if (programs_event) pq_count_object(PQ_EVENTS_MADE);
   else pq_cl_call(SLOT_ReleaseEvent, event, 0, 0, 0, 0);

@@ -41,7 +41,7 @@ static struct queue copy_of(word handle) {
 }
 
 struct pq_cl_queue pq_cl_find_queue(word handle) {
-  static PQ_THREAD_LOCAL struct {
+  static __thread struct {
     word handle;
     unsigned releases;
     struct pq_cl_queue facts;

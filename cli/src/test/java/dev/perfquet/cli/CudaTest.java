@@ -19,6 +19,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /// The CUDA path, against a stand-in for the driver and CUPTI. scripts/check-nvidia does this on a
 /// real GPU.
@@ -177,6 +179,41 @@ class CudaTest extends EndToEnd {
         .ok();
     assertThat(watchdogSteps()).isEmpty();
     assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 10_004L));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"beside-capture", "released", "shared-stream"})
+  void aKernelBehindWorkThatIsHardToSeeIsLeftAlone(String mode) {
+    record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", "--grace", "1ms", cuda, mode).ok();
+    assertThat(watchdogSteps()).isEmpty();
+  }
+
+  @Test
+  void workThatWasAwaitedBeforeASuddenExitIsNotCalledUnfinished() {
+    record(cuda, "sudden-exit").ok();
+    assertThat(
+            tally(
+                op ->
+                    op.text(GpuOps.NAME) + " " + op.text(GpuOps.STATUS).equals(GpuOps.UNFINISHED)))
+        .isEqualTo(Map.of("instant false", 50L, "gemm_endless true", 1L));
+  }
+
+  @Test
+  void aHundredThreadsLoseNoCompletion() {
+    record(cuda, "crowd").ok();
+    assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 5_100L));
+  }
+
+  /// OpenMP's runtime, which PyTorch loads, takes some of it.
+  @Test
+  void itLoadsAfterALibraryHasTakenMuchOfTheLoadersThreadLocalReserve() {
+    cli.shell(
+            """
+      echo '__thread char room[1024]; char *at(void) { return room; }' |
+        cc -xc -shared -fPIC -ftls-model=initial-exec -o greedy.so -""")
+        .ok();
+    record("env", "LOAD_FIRST=" + folder + "/greedy.so", cuda, "steps").ok();
+    assertThat(cli.rows(GpuOps.TABLE)).hasSize(117);
   }
 
   @Test

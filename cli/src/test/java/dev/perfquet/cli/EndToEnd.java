@@ -95,8 +95,12 @@ abstract class EndToEnd {
 
   /// Compiles regions.c with the flags that `doctor` gives.
   String compileWithProbe() {
+    return compileWithProbe("regions.c");
+  }
+
+  String compileWithProbe(String source) {
     return cli.compile(
-        "regions.c", cli.run("doctor", "--cflags", "--libs").ok().out().strip().split(" ", -1));
+        source, cli.run("doctor", "--cflags", "--libs").ok().out().strip().split(" ", -1));
   }
 
   static void needRoot() {

@@ -115,15 +115,18 @@ class GuardedReadTest extends EndToEnd {
         boot(
                 1,
                 """
-        ./pmu loop; echo next
+        ./pmu loop; ./pmu sealed; echo sealed $?; echo next
         sysctl -qw kernel.perf_user_access=1
-        ./pmu loop; echo next
+        ./pmu loop; ./pmu sealed; echo sealed $?; echo next
         GLIBC_TUNABLES=glibc.pthread.rseq=0 ./pmu loop""")
             .out()
             .split("next", -1);
     assertKnownLoop(new Cli.Result(0, runs[0], "").figures(), SYSCALL);
     assertKnownLoop(new Cli.Result(0, runs[1], "").figures(), RDPMC);
     assertKnownLoop(new Cli.Result(0, runs[2], "").figures(), SYSCALL);
+    // With system calls forbidden, read(2) dies of SIGSYS and the guarded read does not.
+    assertThat(runs[0]).contains("sealed 159");
+    assertThat(runs[1]).contains("sealed 0");
   }
 
   @Test

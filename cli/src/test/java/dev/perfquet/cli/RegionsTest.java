@@ -33,6 +33,23 @@ class RegionsTest extends EndToEnd {
     return cli.run(Cli.join(List.of("record", "--region-events", "task-clock"), arguments));
   }
 
+  @Test
+  void aRegionAllocatesNothingAndMakesNoSystemCallUnlessItsCounterNeedsOne() {
+    cli.run("record", "--region-events", "none", regions, "sealed").ok();
+    assertThat(named("sealed")).hasSize(1000);
+    assertThat(record(regions, "sealed").status()).as("killed by SIGSYS").isEqualTo(159);
+    assertThat(cli.exec("nm", "-Du", Cli.ROOT + "/build/current/native/libperfquet.so").ok().out())
+        .contains("mmap")
+        .doesNotContain("alloc");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"150, 0", "99, 1", "201, 1"})
+  void aGuardedReadThatDisagreesWithTheSystemCallIsImplausible(String value, int findings) {
+    record(compileWithProbe("misread.c"), value).ok();
+    assertThat(Cli.findings(cli.report(), "counter-implausible")).hasSize(findings);
+  }
+
   private List<Row> named(String name) {
     return cli.rows(Regions.TABLE).stream()
         .filter(row -> name.equals(row.text(Regions.NAME)))

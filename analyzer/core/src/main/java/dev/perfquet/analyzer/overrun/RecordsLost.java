@@ -9,6 +9,7 @@ import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Incidents;
+import dev.perfquet.formats.table.Reads;
 import dev.perfquet.formats.table.Regions;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
@@ -82,7 +83,11 @@ public final class RecordsLost implements Check {
                     + ".",
                 source.equals(Regions.TABLE.name())
                     ? "Mark fewer, longer regions, or make sure that the recorder gets CPU time."
-                    : "Record less, use larger rings (-m), or make sure that the recorder gets CPU time.")
+                    : "Record less, "
+                        + (source.startsWith("gpu_") || source.equals(Reads.TABLE.name())
+                            ? ""
+                            : "use larger rings (-m), ")
+                        + "or make sure that the recorder gets CPU time.")
             .with("count", counted || lost > 0 ? lost : null)
             .with("kept", kept)
             .with("first_ns", fromNs)

@@ -5,12 +5,14 @@ import dev.perfquet.formats.symbols.Demangler;
 import dev.perfquet.formats.table.Cells;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.agrona.collections.Long2LongHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /// One process's GPU work that is in flight, and the names and devices that it has defined.
 final class GpuProcess {
   private static final int MOST_NAMES = 200_000;
+  private static final int MOST_SCOPES = 10_000;
 
   /// A device as the process numbers it.
   record Device(int inRun, DeviceClock clock) {}
@@ -27,6 +29,9 @@ final class GpuProcess {
 
   /// Whether CUPTI has delivered all that it had.
   boolean flushed;
+
+  /// When the latest CUDA wait that has returned began, by its [#scope].
+  private final Long2LongHashMap awaitedNs = new Long2LongHashMap(Cells.NULL);
 
   GpuProcess(Image image) {
     this.image = image;
@@ -48,6 +53,28 @@ final class GpuProcess {
 
   @Nullable Device device(int api, int number) {
     return number < 0 ? null : devices.get(Launch.key(api, number & 0xffff));
+  }
+
+  /// Names a stream of a device, or with stream 0 all of it.
+  static long scope(int device, long stream) {
+    return (long) device << 32 | stream;
+  }
+
+  void awaited(long scope, long startNs) {
+    if (awaitedNs.size() == MOST_SCOPES) {
+      awaitedNs.clear();
+    }
+    awaitedNs.put(scope, Math.max(startNs, awaitedNs.get(scope)));
+  }
+
+  /// Returns whether a wait shows that it ended. A process can still exit before CUPTI has told
+  /// when.
+  boolean wasAwaited(Launch launch) {
+    return launch.api == Protocol.CUDA
+        && launch.launchNs
+            < Math.max(
+                awaitedNs.get(scope(launch.device, 0)),
+                awaitedNs.get(scope(launch.device, launch.stream)));
   }
 
   /// Returns the cell for a device.

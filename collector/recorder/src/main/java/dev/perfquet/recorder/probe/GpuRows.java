@@ -288,7 +288,10 @@ final class GpuRows implements OpenRows {
                         && later.launchNs > launch.launchNs);
     boolean unknown =
         !process.running.contains(launch)
-            && (overtaken || process.completionsMissing || (process.flushed && launch.api == CUDA));
+            && (overtaken
+                || process.wasAwaited(launch)
+                || process.completionsMissing
+                || (process.flushed && launch.api == CUDA));
     launch.write(
         to,
         process.image.pid,

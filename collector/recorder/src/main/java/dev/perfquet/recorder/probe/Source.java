@@ -33,6 +33,7 @@ final class Source {
   @Nullable Name waitCall;
   long waitDevice;
   long waitStream;
+  long waitScope;
   long waitTid;
   long waitStartNs;
 

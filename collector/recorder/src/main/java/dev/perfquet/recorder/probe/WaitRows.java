@@ -28,6 +28,10 @@ final class WaitRows implements OpenRows {
     source.waitDevice =
         process.deviceInRun(record.choice(WAIT_API_AT, 2), record.i32(WAIT_DEVICE_AT));
     source.waitStream = record.u32(WAIT_STREAM_AT) == 0 ? Cells.NULL : record.u32(WAIT_STREAM_AT);
+    source.waitScope =
+        record.choice(WAIT_API_AT, 2) == Protocol.CUDA && record.i32(WAIT_DEVICE_AT) >= 0
+            ? GpuProcess.scope(record.i32(WAIT_DEVICE_AT), record.u32(WAIT_STREAM_AT))
+            : Cells.NULL;
     source.waitTid = source.image.tid(record.tid());
     source.waitStartNs = record.timeNs();
     source.waitCall = process.name(record.i64(KEY_AT));
@@ -38,6 +42,9 @@ final class WaitRows implements OpenRows {
   void end(Source source, long endNs) {
     if (source.waitCall != null) {
       write(source, rows).set(GpuWaits.END_NS, endNs);
+      if (endNs != Cells.NULL && source.waitScope != Cells.NULL && source.image.gpu != null) {
+        source.image.gpu.awaited(source.waitScope, source.waitStartNs);
+      }
       source.waitCall = null;
       version++;
     }
