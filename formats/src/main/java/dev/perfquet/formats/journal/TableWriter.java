@@ -1,12 +1,11 @@
 package dev.perfquet.formats.journal;
 
-import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Table;
 import java.util.Arrays;
-import java.util.List;
+import java.util.function.ToIntFunction;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.jspecify.annotations.Nullable;
@@ -94,18 +93,14 @@ public final class TableWriter {
   /// Adds a whole row. This allocates, so it suits tables with few rows.
   public void add(Row values) {
     row();
-    Batch batch = Batch.of(values.table(), List.of(values));
-    for (Column column : values.table().columns()) {
-      Cells cells = batch.cells(column);
-      if (column.type().repeated()) {
-        for (long code : cells.values) {
-          appendCode(column, names.code(batch.names().text(code)));
-        }
-      } else if (column.type().coded()) {
-        setText(column, batch.names().textOrNull(cells.values[0]));
-      } else {
-        set(column, cells.values[0]);
-      }
+    ToIntFunction<String> code = names::code;
+    for (Column column : table.columns()) {
+      values.encode(
+          column,
+          code,
+          column.type().repeated()
+              ? cell -> appendCode(column, (int) cell)
+              : cell -> set(column, cell));
     }
   }
 

@@ -1,4 +1,4 @@
-/// Writes tables with parquet-java and reads them with Hardwood.
+/// Writes tables as Parquet and reads them back, with parquet-java's encoders and structures.
 @NullMarked
 package dev.perfquet.formats.parquet;
 

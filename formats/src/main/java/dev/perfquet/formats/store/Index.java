@@ -33,7 +33,7 @@ final class Index {
 
   private static final int FULL_ROWS = 200_000;
 
-  /// Reading a small file is mostly waiting, for the disk or for the Parquet reader's threads.
+  /// Reading a small file is mostly waiting for the disk.
   private static final int READERS = 32;
 
   private record Read(String runId, @Nullable List<Row> rows) {}

@@ -17,7 +17,7 @@ public record Batch(int rows, Dictionary names, Map<Column, Cells> columns)
       LongArrayList values = new LongArrayList(rows.size() + 1, Long.MAX_VALUE);
       int[] starts = new int[rows.size() + 1];
       for (int i = 0; i < rows.size(); i++) {
-        rows.get(i).encode(column, names, values::addLong);
+        rows.get(i).encode(column, names::code, values::addLong);
         starts[i + 1] = values.size();
       }
       long[] cells = values.toLongArray();

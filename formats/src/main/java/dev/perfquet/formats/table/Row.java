@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongConsumer;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /// One row as objects, for tables with few rows. A column that was never set is null.
@@ -77,18 +78,18 @@ public final class Row {
   }
 
   /// Passes on a column's cells: exactly one, unless the column is repeated.
-  void encode(Column column, Dictionary names, LongConsumer cells) {
+  public void encode(Column column, ToIntFunction<String> names, LongConsumer cells) {
     Object value = values[column.index()];
     switch (column.type()) {
-      case TEXT_LIST -> list(column).forEach(text -> cells.accept(names.code(text)));
+      case TEXT_LIST -> list(column).forEach(text -> cells.accept(names.applyAsInt(text)));
       case TEXT_MAP ->
           map(column)
               .forEach(
                   (key, text) -> {
-                    cells.accept(names.code(key));
-                    cells.accept(names.code(text));
+                    cells.accept(names.applyAsInt(key));
+                    cells.accept(names.applyAsInt(text));
                   });
-      case TEXT -> cells.accept(value == null ? Cells.NULL : names.code((String) value));
+      case TEXT -> cells.accept(value == null ? Cells.NULL : names.applyAsInt((String) value));
       case BOOLEAN -> cells.accept(value == null ? Cells.NULL : (Boolean) value ? 1 : 0);
       case DOUBLE ->
           cells.accept(value == null ? Cells.NULL : Cells.ofDouble(((Number) value).doubleValue()));

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.perfquet.formats.table.Cells;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
 
 /// Reads decimal numbers exactly. A double would round a timestamp in nanoseconds.
@@ -46,9 +45,10 @@ public final class Decimals {
     if (number == null) {
       return Cells.NULL;
     }
-    BigInteger rounded =
-        number.movePointRight(shift).setScale(0, java.math.RoundingMode.HALF_UP).toBigInteger();
-    return rounded.bitLength() < Long.SIZE ? rounded.longValue() : Cells.NULL;
+    BigDecimal rounded = number.movePointRight(shift).setScale(0, java.math.RoundingMode.HALF_UP);
+    return rounded.precision() <= MOST_DIGITS || rounded.toBigInteger().bitLength() < Long.SIZE
+        ? rounded.longValue()
+        : Cells.NULL;
   }
 
   /// Returns null for what is no number, or has so many digits that arithmetic on it would hang.

@@ -30,6 +30,7 @@ record Count(
   private static final Pattern SOFTWARE =
       Pattern.compile(
           "(cpu-clock|task-clock|page-faults|faults|context-switches|cs|cpu-migrations|migrations|(minor|major|alignment|emulation)-faults|cgroup-switches|dummy|(duration|user|system)_time)(:\\w+)?");
+  private static final Pattern DERIVED = Pattern.compile("(duration|user|system)_time(:\\w+)?");
   private static final Pattern TRACEPOINT =
       Pattern.compile("\\w+:(?![ukhIGHpPSDWebR]+$)\\w+(:\\w+)?");
 
@@ -101,7 +102,7 @@ record Count(
 
   /// Returns whether perf works it out itself, with no counter.
   boolean derived() {
-    return event.matches("(duration|user|system)_time(:\\w+)?");
+    return DERIVED.matcher(event).matches();
   }
 
   /// A pinned event that loses its counter also reads as never enabled.

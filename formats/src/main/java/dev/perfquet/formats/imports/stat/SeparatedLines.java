@@ -22,17 +22,25 @@ final class SeparatedLines {
   private static final Pattern AGGREGATE = Pattern.compile("[SN]\\d+(-[A-Z]+\\d+){0,5}");
   private static final Pattern PLACE = Pattern.compile("CPU\\d+|" + AGGREGATE.pattern());
 
+  private static final Pattern PLACE_OR_THREAD = Pattern.compile(PLACE.pattern() + "|.+-\\d+");
+  private static final Pattern INDENT = Pattern.compile("^ +");
+  private static final Pattern DIGITS = Pattern.compile("\\d+");
+
   /// Whatever stands twice between a value and an event without a unit.
   private static final Pattern SEPARATOR =
       Pattern.compile("[\\d>]([^\\p{Alnum}\\n\\r]{1,4}|[^\\d\\s]{1,8})(?:msec)?\\1[a-zA-Z]");
 
   private final String separator;
-  private final Pattern splitter;
+
+  /// A regular expression. String.split needs no matcher for one plain or escaped character.
+  private final String splitter;
+
   private final Numerals numerals;
 
   private SeparatedLines(String separator, String head) {
     this.separator = separator;
-    splitter = Pattern.compile(Pattern.quote(separator));
+    splitter = separator.matches("\\W") ? "\\" + separator : Pattern.quote(separator);
+
     numerals = new Numerals(head, separator);
   }
 
@@ -64,10 +72,11 @@ final class SeparatedLines {
 
   private List<String> split(String line) {
     String text =
-        (separator.isBlank() ? line.replaceFirst("^ +", "") : line).replace("<not ", "<not_");
+        (separator.isBlank() ? INDENT.matcher(line).replaceFirst("") : line)
+            .replace("<not ", "<not_");
     List<String> fields = new ArrayList<>();
     boolean quoted = false;
-    for (String piece : splitter.split(text, 200)) {
+    for (String piece : text.split(splitter, 200)) {
       // Only a spreadsheet adds quotes.
       String field = quoted ? fields.removeLast() + separator + piece : piece;
       quoted =
@@ -98,7 +107,7 @@ final class SeparatedLines {
                 && (fields.get(1).isEmpty() || !Character.isLowerCase(fields.get(1).charAt(0)))
             ? 1
             : 0;
-    if (at < fields.size() - 1 && fields.get(at).matches(PLACE.pattern() + "|.+-\\d+")) {
+    if (at < fields.size() - 1 && PLACE_OR_THREAD.matcher(fields.get(at)).matches()) {
       at += AGGREGATE.matcher(fields.get(at)).matches() ? 2 : 1;
     }
     if (at < fields.size() && !isValue(fields.get(at))) {
@@ -135,7 +144,8 @@ final class SeparatedLines {
     StringBuilder event = new StringBuilder(fields.get(value + 2));
     int next = value + 3;
     while (next < fields.size()
-        && event.chars().filter(c -> c == '/').count() == 1
+        && event.indexOf("/") >= 0
+        && event.indexOf("/") == event.lastIndexOf("/")
         && !event.toString().startsWith("mem:")) {
       event
           .append(separator.equals("/") || separator.equals("=") ? separator : ",")
@@ -154,7 +164,7 @@ final class SeparatedLines {
     // With a comma for both, 100,00 is two fields. A metric of two digits would have its unit next.
     boolean commaIsBoth =
         separator.equals(",")
-            && percent.matches("\\d+")
+            && DIGITS.matcher(percent).matches()
             && running + 2 < fields.size()
             && fields.get(running + 2).matches("\\d\\d")
             && (running + 3 == fields.size() || fields.get(running + 3).matches("-?\\d*"));
@@ -190,7 +200,7 @@ final class SeparatedLines {
     } else if (!before.isEmpty() && before.getFirst().equals("summary")) {
       before.removeFirst();
     }
-    if (!before.isEmpty() && !before.getFirst().matches(PLACE.pattern() + "|.+-\\d+")) {
+    if (!before.isEmpty() && !PLACE_OR_THREAD.matcher(before.getFirst()).matches()) {
       return null;
     }
     return Count.of(
