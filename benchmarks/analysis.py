@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from pathlib import Path
 
 from measure import PERFQUET, ROOT, Bench
 from recording import RECORD
@@ -25,7 +26,7 @@ def size(bench: Bench, what: str, program: list[str]) -> None:
     count = len(bench.time(["perf", "script", "-i", "perf.data", "-F", "tid"]).out.split())
     perf = (bench.folder / "perf.data").stat().st_size / count
     bench.row(
-        f"Bytes per sample with stacks, {samples(bench):,} of {what}",
+        f"Bytes per sample, {samples(bench):,} of {what}, median depth {bench.stack_depth()}",
         f"{ours:.1f}",
         f"perf -z: {perf:.1f}",
         f"{perf / ours:.1f}x",
@@ -60,4 +61,10 @@ def run(bench: Bench) -> None:
         size(
             bench, "gcc", ["sh", "-c", f"for i in $(seq {40 * scale}); do cc -O2 -c {source}; done"]
         )
+    # Unlike those two, a JVM can keep its frame pointers. It leaves the names of its code in /tmp.
+    javac = Path(bench.time([ROOT / "scripts/find-jdk"]).out.strip(), "bin/javac")
+    flags = ["PreserveFramePointer", "UnlockDiagnosticVMOptions", "DumpPerfMapAtExit"]
+    sources = [str(path) for path in (ROOT / "formats/src/main").rglob("*.java")]
+    paths = ["-cp", ":".join(map(str, (ROOT / "build/current/lib").iterdir())), "-d", "classes"]
+    size(bench, "javac", [str(javac), *(f"-J-XX:+{flag}" for flag in flags), *paths, *sources])
     to_table(bench, ["sh", "-c", 'timeout 11 "$0" 1000000000000 2; true', calls])

@@ -4,6 +4,7 @@ import gzip
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from measure import CORPUS, PERFQUET, Bench
@@ -74,7 +75,31 @@ def perf_data(bench: Bench, source: str, stacks: str) -> None:
     )
 
 
+def text_tables(bench: Bench) -> None:
+    tables: dict[str, tuple[str, Callable[[int], str]]] = {
+        "Nsight Systems": (
+            "Start (ns),Duration (ns),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Device,Ctx,Strm,Name\n",
+            lambda i: f'{9000 * i},5000,{i},64,1,1,128,1,1,H100 (0),1,7,"gemm<{i % 500}>(a, b)"',
+        ),
+        "rocprofv3": (
+            "Kind,Agent_Id,Queue_Id,Thread_Id,Dispatch_Id,Kernel_Name,Correlation_Id,"
+            "Start_Timestamp,End_Timestamp\n",
+            lambda i: f'KERNEL_DISPATCH,1,2,9,{i},"gemm<{i % 500}>",{i},{9000 * i},{9000 * i + 50}',
+        ),
+        "perf stat": (
+            "",
+            lambda i: f"{1 + i // 250}.001,CPU{i % 250},{7 * i},,cycles,1000000000,100.00,,",
+        ),
+    }
+    for source, (header, line) in tables.items():
+        table = bench.folder / "table.csv"
+        table.write_text(header + "".join(f"{line(i)}\n" for i in range(1, 1_000_001)))
+        timing = bench.time([PERFQUET, "import", table])
+        bench.row(f"Import a million made-up rows of {source}", f"{timing.wall_s:.2f} s")
+
+
 def run(bench: Bench) -> None:
+    text_tables(bench)
     if TRAINING.exists():
         kineto(bench)
         small_heap(bench)

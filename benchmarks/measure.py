@@ -93,6 +93,11 @@ class Bench:
                 database.read_parquet(files).create_view(table.name)
         return database.sql(sql).fetchall()
 
+    def stack_depth(self) -> int:
+        """Returns the median number of frames in the samples of the run added last."""
+        sql = "select median(len(frames))::int from samples join stacks using (stack_id)"
+        return int(self.query(sql, self.report()["run_id"])[0][0])
+
     def row(self, what: str, ours: str, peer: str = "", verdict: str = "") -> None:
         print(f"| {what} | {ours} | {peer} | {verdict} |", flush=True)
 

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 
-from measure import PERFQUET, Bench
+from measure import PERFQUET, ROOT, Bench
 from recording import ROUNDS_PER_SECOND, pipe
 
 
 def run(bench: Bench) -> None:
     calls = bench.compile("benchmarks/workloads/calls.c")
+    source = ROOT / "cli/src/test/c/work.c"
     cases: dict[str, Callable[[int], list[str]]] = {
         "default settings": lambda scale: [calls, str(3 * scale * ROUNDS_PER_SECOND), "1"],
+        "default settings, compiling": lambda scale: (
+            ["sh", "-c", f"for i in $(seq {40 * scale}); do cc -O2 -c {source}; done"]
+        ),
         "100 kHz with stacks": lambda scale: (
             ["-g", "-e", "cpu-clock", "-c", "10000", calls, str(3 * scale * ROUNDS_PER_SECOND), "1"]
         ),

@@ -20,10 +20,14 @@ def own_time(timing: Timing) -> float:
     return float(timing.out)
 
 
-def slowdown(bench: Bench, what: str, options: list[str], program: list[str]) -> None:
-    # perf records no wake-ups here, so neither does perfquet.
-    ours_alike = [*RECORD, "--no-wakeups", *options, "--", *program]
-    commands = [program, ours_alike, [*PERF, *options, "--", *program]]
+def slowdown(
+    bench: Bench, what: str, options: list[str], program: list[str], wakeups: bool = False
+) -> None:
+    """Both tools record wake-ups, or neither does. perf mounts tracefs for them, and leaves it."""
+    our_options = [*RECORD, *options, "--wakeups" if wakeups else "--no-wakeups"]
+    traced = ["-e", "sched:sched_wakeup"]
+    their_options = ["unshare", "-m", *PERF, *options, *traced] if wakeups else [*PERF, *options]
+    commands = [program, [*our_options, "--", *program], [*their_options, "--", *program]]
     alone, ours, perf = bench.medians(commands, 5, own_time)
     points = 100 * (ours - perf) / alone
     bench.row(what, f"{ours / alone:.3f}x", f"perf: {perf / alone:.3f}x", f"{points:+.1f} points")
@@ -62,8 +66,9 @@ def run(bench: Bench) -> None:
             options = ["-g", "-e", "cpu-clock", "-F", str(rate)]
             what = f"Slowdown at {rate:,} Hz, stacks, {busy} busy for {seconds} s"
             slowdown(bench, what, options, work(seconds, threads))
-    clock = ["-e", "cpu-clock", "-F", "1000"]
+    clock = ["-e", "cpu-clock/freq=1000/"]
     slowdown(bench, "Slowdown of a program that only switches", clock, pipe(200_000))
+    slowdown(bench, "The same with wake-ups, the default", clock, pipe(200_000), wakeups=True)
 
     storm = bench.compile("benchmarks/workloads/storm.c")
     fastest = ["-g", "-e", "cpu-clock", "-c", "10000"]

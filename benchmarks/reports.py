@@ -1,6 +1,6 @@
 """Reports beside perf report and perf sched, and on 100 million rows in a small heap.
 
-perf records once. Each tool then reads its own form of that recording, so importing is not timed.
+perf records once. Each tool then reads its own form of that recording, so importing is timed apart.
 SCALE=0.2 makes every input a fifth of the size.
 """
 
@@ -18,7 +18,10 @@ RECORD = ["perf", "record", "-N", "-q", "--no-bpf-event", "-m", "64M"]
 
 def import_recording(bench: Bench) -> None:
     shutil.rmtree(bench.folder / "perfquet-data", ignore_errors=True)
-    bench.time([PERFQUET, "import", "perf.data"])
+    bench.row(
+        "Importing the next recording",
+        f"{bench.time([PERFQUET, 'import', 'perf.data']).wall_s:.2f} s",
+    )
 
 
 def samples(bench: Bench, stacks: bool) -> None:
@@ -30,11 +33,14 @@ def samples(bench: Bench, stacks: bool) -> None:
     import_recording(bench)
     count = bench.report()["metrics"]["samples.cpu-clock"]
     report = [PERFQUET, "report"]
-    commands = [report, [*report, "--format", "html"], ["perf", "report", "--stdio"]]
-    text_s, page_s, peer_s = bench.medians(commands, rounds=3, keep_output=False)
+    # The text report lists hot symbols and the page draws the call tree. perf does likewise.
+    full = ["perf", "report", "--stdio"]
+    flat = [*full, "--no-children", "-g", "none"]
+    commands = [report, flat, [*report, "--format", "html"], full]
+    text_s, flat_s, page_s, full_s = bench.medians(commands, rounds=3, keep_output=False)
     what = f"{count / 1e6:.1f} million samples {'with' if stacks else 'without'} stacks"
-    bench.race(f"Report on {what}", text_s, "perf report", peer_s)
-    bench.race("The same as a page, with its flame graph", page_s, "perf report", peer_s)
+    bench.race(f"Report on {what}", text_s, "perf report with no call graph", flat_s)
+    bench.race("The same as a page, with its flame graph", page_s, "perf report", full_s)
 
 
 def switches(bench: Bench) -> None:

@@ -1,7 +1,6 @@
 """Every step from recording to export, on inputs of unusual shape."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,10 +12,12 @@ STEPS = [
     ["report", "-o", "report.html"],
     ["export", "--format", "perfetto", "-o", "export.json"],
 ]
-DEEP = """
-def f(n): return sum(map(f, [n - 1])) if n else sum(range(9999))
-for _ in range(20000): f(150)
-"""
+OUTPUTS = [
+    *(["report", "--format", name] for name in ("json", "markdown", "csv", "junit", "prometheus")),
+    *(["export", "--table", "samples", "--format", name, "-o", "out"] for name in ("csv", "arrow")),
+    ["export", "--format", "folded"],
+    ["verify"],
+]
 
 
 def follow(bench: Bench, what: str, make: Sequence[str | Path]) -> None:
@@ -47,7 +48,10 @@ def run(bench: Bench) -> None:
     follow(bench, "A JVM with 500 threads", [*stacks, home / "java", workloads / "Crowd.java"])
     many = "seq 10000 | xargs -P4 -n1 expr 1 +"
     follow(bench, "10,000 short processes", [*stacks, "sh", "-c", many])
-    follow(bench, "Python 150 calls deep", [*stacks, sys.executable, "-c", DEEP])
+    deep = [bench.compile("benchmarks/workloads/deep-stacks.c"), "10000", "120"]
+    follow(bench, "10 s at 10 kHz, 120 calls deep", [*RECORD, "-g", "-F", "10000", *deep])
+    if bench.stack_depth() < 120:
+        raise RuntimeError("the stacks were cut short, so that was not a test of deep ones")
     follow(bench, "10,000 kernel names", [PERFQUET, "import", kernels(bench)])
     java: list[str | Path] = [
         home / "java",
@@ -63,3 +67,6 @@ def run(bench: Bench) -> None:
         "3000000",
     ]
     follow(bench, "3 million made-up rows from 256 CPUs", host)
+    for output in OUTPUTS:
+        wall_s = bench.time([PERFQUET, *output], keep_output=False).wall_s
+        bench.row(f"The same: `{' '.join(output)}`", f"{wall_s:.2f} s")

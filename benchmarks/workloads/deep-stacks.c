@@ -1,4 +1,4 @@
-// Spins under about 25 frames, along a few hundred different paths, for argv[1] milliseconds.
+// Spins for argv[1] milliseconds under argv[2] frames, or 20, along a few hundred different paths.
 #include <stdlib.h>
 #include <time.h>
 
@@ -24,7 +24,8 @@ STEP(emit, plan, parse)
 
 int main(int argc, char **argv) {
   clock_t end = (argc > 1 ? atol(argv[1]) : 1000) * (CLOCKS_PER_SEC / 1000);
+  int depth = argc > 2 ? atoi(argv[2]) : 20;
   while (clock() < end) {
-    for (int i = 0; i < 100; i++) parse(20);
+    for (int i = 0; i < 100; i++) parse(depth);
   }
 }

@@ -17,7 +17,8 @@ final class Naming {
       names = "--name",
       paramLabel = "NAME",
       order = 80,
-      description = "The run's name. Default: the program's.")
+      description =
+          "The run's name. Default: that of the program or the imported file, or `bench`.")
   @Nullable String name;
 
   @Option(
