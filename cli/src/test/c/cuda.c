@@ -18,9 +18,12 @@ static const struct kernel quick = {"_Z4gemmILi64EEvPf", 100}, instant = {"insta
 
 static void *launch_hog(void *unused) { return cuLaunchKernel(&hog, 1), unused; }
 
+static void *await_quick(void *unused) { return usleep(30000), cuLaunchKernel(&quick, 2), cuStreamSynchronize(2), unused; }
+static void *(*intruder)(void *);
+
 static void intrude(void) {
   pthread_t thread;
-  pthread_create(&thread, NULL, launch_hog, NULL);
+  pthread_create(&thread, NULL, intruder, NULL);
   pthread_join(thread, NULL);
 }
 
@@ -85,9 +88,10 @@ int main(int argc, char **argv) {
     usleep(30000);
     cuLaunchKernel(&quick, 3);
     cuStreamSynchronize(3);
-  } else if (MODE("shared-stream")) {
+  } else if (MODE("shared-stream") || MODE("slow-return")) {
+    intruder = MODE("shared-stream") ? launch_hog : await_quick;
     during_launch = intrude;
-    cuLaunchKernel(&quick, 1);
+    cuLaunchKernel(MODE("shared-stream") ? &quick : &hog, 1);
     cuStreamSynchronize(1);
   } else if (MODE("sudden-exit")) {
     for (int i = 0; i < 50; i++) cuLaunchKernel(&instant, 1);

@@ -146,12 +146,12 @@ int cuLaunchKernel(const struct kernel *kernel, long stream) {
   struct pq_launch_arguments arguments = {(void *)kernel, {4, 2, 1}, {128, 1, 1}, 0, (void *)stream};
   struct graph *graph = streams[stream].capturing;
   CALL(LAUNCH, &arguments, kernel->name, {
-    void (*intruder)(void) = during_launch;
-    during_launch = NULL;
-    if (intruder) intruder();
     if (kernel->microseconds < 0) result = 1;
     else if (graph) graph->nodes[graph->count++] = kernel;
     else run_kernel(kernel, stream, call.correlation, 0);
+    void (*intruder)(void) = during_launch;
+    during_launch = NULL;
+    if (intruder) intruder();
   });
 }
 

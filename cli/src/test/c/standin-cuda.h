@@ -2,7 +2,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* If set, it runs once inside the next launch, as another thread's call could. */
+/* If set, it runs once inside the next launch, after its kernel is queued, as another thread's call could. */
 extern void (*during_launch)(void);
 
 /* With a negative time, its launch fails. */

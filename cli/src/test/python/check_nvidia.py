@@ -59,6 +59,9 @@ class OnARealGpu(unittest.TestCase):
         self.assertIn("SIGKILL", str(self.findings("watchdog")))
         self.assertIn("spin", self.findings("watchdog")[0]["subject"])
 
+    def test_it_is_stopped_while_the_program_waits_in_the_driver(self):
+        self.call(*WATCHED, *WORK, "stuck", status=124)
+
     def test_healthy_work_is_left_alone_and_keeps_its_times(self):
         self.call(*WATCHED, *WORK, "healthy")
         self.assertEqual(self.findings("watchdog"), [])

@@ -45,6 +45,13 @@ def endless():
     time.sleep(60)
 
 
+def stuck():
+    """As a real job hangs: it goes on to load another kernel, and waits for a result."""
+    value = torch.zeros(1, device="cuda")
+    torch.cuda._sleep(60_000 * CYCLES_PER_MS)
+    return value.erf().item()
+
+
 def healthy():
     """A long queue, a kernel behind another stream's, and a launch that is only captured."""
     for _ in range(10_000):

@@ -195,7 +195,10 @@ struct pq_wait {
   uint32_t stream, unused;
 };
 
-enum pq_news { PQ_NO_CUPTI, PQ_CUPTI_BUSY, PQ_CUPTI_FAILED, PQ_FLUSHED };
+enum pq_news { PQ_NO_CUPTI, PQ_CUPTI_BUSY, PQ_CUPTI_FAILED, PQ_FLUSHED, PQ_UNWATCHED };
+
+/* The codes of PQ_UNWATCHED. */
+enum { PQ_EVENT_REFUSED, PQ_LAUNCHES_BLOCK };
 
 struct pq_notice {
   struct pq_record record;

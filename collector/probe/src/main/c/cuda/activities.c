@@ -1,6 +1,5 @@
 /* Copies CUPTI's records of completed operations into the ring. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cuda.h"
 
@@ -14,7 +13,6 @@ static _Atomic bool exiting;
 /* Any thread may be handed a buffer, and its own ring may be small, so they share a large one. */
 static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pq_thread *ring;
-static pid_t ring_owner;
 
 uint64_t pq_cuda_name_key(const char *name) {
   static __thread struct {
@@ -66,8 +64,9 @@ static void write_transfer(const struct pq_cupti_transfer *transfer) {
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
   (void)size;
+  if (pq_cuda_forked) return;
   pthread_mutex_lock(&ring_lock);
-  if (!ring || ring_owner != getpid()) ring = pq_attach_shared(), ring_owner = getpid();
+  if (!ring) ring = pq_attach_shared();
   for (void *record = NULL; used && pq_cuda.cuptiActivityGetNextRecord(buffer, used, &record) == 0;) {
     uint32_t kind = *(uint32_t *)record;
     if (kind == PQ_ACTIVITY_KERNEL) write_kernel(record);

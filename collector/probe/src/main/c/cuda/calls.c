@@ -36,6 +36,7 @@ static struct callback {
 } callbacks[MOST_CALLBACKS];
 
 __thread bool pq_cuda_inside;
+bool pq_cuda_forked;
 
 static _Atomic int captures;
 static _Atomic unsigned destroyed = 1; /* outdates what threads remember of streams */
@@ -114,7 +115,7 @@ static void enter_launch(const struct callback *callback, const struct pq_cupti_
   pq_write_launch(&op, name, pq_now_ns());
   if (pq_watching(PQ_CUDA))
     *call->scratch = (uintptr_t)pq_cuda_mark_before(call->context, stream || !callback->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD,
-                                                    place.stream, call->correlation, captures > 0);
+                                                    place.stream, call->correlation);
 }
 
 static void exit_launch(const struct pq_cupti_call *call) {
@@ -173,8 +174,12 @@ static void on_exit_from(const struct callback *callback, const struct pq_cupti_
   case BLOCKING_COPY: case WAIT: case WAIT_STREAM: case WAIT_GIVEN_CONTEXT: case WAIT_CONTEXT:
     if (*call->scratch) pq_end_wait();
     break;
-  case BEGIN_CAPTURE: case END_CAPTURE:
-    if (callback->action == END_CAPTURE || !succeeded) end_capture();
+  case BEGIN_CAPTURE:
+    if (!succeeded) end_capture();
+    break;
+  case END_CAPTURE:
+    /* After any other error, such as a call from the wrong thread, the capture goes on. */
+    if (succeeded || *call->result == PQ_CAPTURE_INVALIDATED || *call->result == PQ_CAPTURE_UNJOINED) end_capture();
     break;
   case MAKE_STREAM: case MAKE_EVENT: case DESTROY_EVENT:
     if (succeeded) pq_count_object(callback->action == MAKE_STREAM ? PQ_QUEUES_MADE : callback->action == MAKE_EVENT ? PQ_EVENTS_MADE : PQ_EVENTS_RELEASED);
@@ -197,6 +202,7 @@ static void on_exit_from(const struct callback *callback, const struct pq_cupti_
 
 static void on_call(void *unused, int domain, uint32_t id, const struct pq_cupti_call *call) {
   (void)unused;
+  if (pq_cuda_forked) return;
   /* Releasing a primary context seldom destroys it. This tells when it does. */
   if (domain == PQ_DOMAIN_RESOURCE && id == PQ_CONTEXT_ENDING) pq_cuda_forget_context(*(void *const *)call);
   if (domain != PQ_DOMAIN_DRIVER || id >= MOST_CALLBACKS || pq_cuda_inside) return;
@@ -220,6 +226,8 @@ static int enable_callbacks(void *subscriber) {
   return pq_watching(PQ_CUDA) ? pq_cuda.cuptiEnableCallback(1, subscriber, PQ_DOMAIN_RESOURCE, PQ_CONTEXT_ENDING) : 0;
 }
 
+static void note_fork(void) { pq_cuda_forked = true; }
+
 /* Subscribing comes first. Without it, two clients of CUPTI both get nothing and neither is told. */
 PQ_SHARED int InitializeInjection(void) {
   static atomic_flag initialized = ATOMIC_FLAG_INIT;
@@ -228,6 +236,7 @@ PQ_SHARED int InitializeInjection(void) {
     pq_write_notice(PQ_NO_CUPTI, 0);
     return 1;
   }
+  pthread_atfork(NULL, NULL, note_fork);
   void *subscriber;
   int error = pq_cuda.cuptiSubscribe(&subscriber, on_call, NULL);
   if (!error) error = pq_cuda_start_activities();

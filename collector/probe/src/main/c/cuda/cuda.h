@@ -27,7 +27,7 @@ void pq_cuda_forget_names(void);
 
 /* Watching: an event goes into the stream before and after each launch. */
 struct pq_cuda_mark;
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation, bool any_capture);
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation);
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched);
 
 /* Brackets a call that may put anything in a stream. */
@@ -40,6 +40,9 @@ void pq_cuda_resume_watching(void);
 
 /* Drops the marks of a context that is being destroyed, and its events with it. */
 void pq_cuda_forget_context(void *context);
+
+/* True in a forked child, which cannot use CUDA, and may have inherited a lock that is held. */
+extern bool pq_cuda_forked;
 
 /* True while the probe itself is calling the driver. */
 extern __thread bool pq_cuda_inside;

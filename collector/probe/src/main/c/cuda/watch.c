@@ -19,7 +19,7 @@ struct pq_cuda_mark {
   void *context, *stream, *before, *after;
   uint32_t stream_id, correlation;
   int looks_alone;
-  bool open;    /* whether its first event was placed */
+  enum { LAUNCHING, LAUNCHED, REFUSED } state;
   bool crowded; /* whether another thread's work may lie between its events */
 };
 
@@ -27,6 +27,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pq_cuda_mark *first, **last = &first, *spare;
 static int listed, pauses;
 static _Atomic bool blind;
+static struct pq_cuda_mark unmarked; /* stands for a launch whose first event could not be placed */
 
 /* By context: how many calls that enqueue have begun, above how many are in progress. */
 static _Atomic uint64_t enqueues[1 << CONTEXT_BITS];
@@ -64,7 +65,7 @@ static int find_heads(struct pq_cuda_mark **heads) {
     int i = 0;
     while (i < count && (heads[i]->stream_id != mark->stream_id || heads[i]->context != mark->context)) i++;
     if (i == MOST_STREAMS) return -1;
-    if (i == count && pq_cuda.cuEventQuery(mark->after) != PQ_NOT_READY) {
+    if (mark->state == REFUSED || (i == count && mark->state == LAUNCHED && pq_cuda.cuEventQuery(mark->after) != PQ_NOT_READY)) {
       *link = mark->next;
       if (!*link) last = link;
       listed--;
@@ -85,14 +86,16 @@ static void look(void) {
   bool ready[MOST_STREAMS];
   pthread_mutex_lock(&lock);
   int count = pauses || blind ? 0 : find_heads(heads);
-  for (int i = 0; i < count; i++) ready[i] = pq_cuda.cuEventQuery(heads[i]->before) == 0;
+  /* Overlapping calls may be listed out of their stream's order, so any work there could be running. */
+  for (int i = 0; i < count; i++)
+    ready[i] = heads[i]->crowded || heads[i]->state == LAUNCHING || pq_cuda.cuEventQuery(heads[i]->before) == 0;
   for (int i = 0; i < count; i++) {
     struct pq_cuda_mark *mark = heads[i];
-    bool alone = ready[i];
+    bool alone = ready[i] && !mark->crowded && mark->state == LAUNCHED;
     for (int j = 0; j < count; j++) alone &= j == i || !ready[j] || heads[j]->context != mark->context;
     if (mark->looks_alone < 2) mark->looks_alone = alone ? mark->looks_alone + 1 : 0;
     int64_t asked_ns = pq_now_ns();
-    if (mark->looks_alone == 2 && !mark->crowded && pq_cuda.cuEventQuery(mark->after) == PQ_NOT_READY) pq_write_running(PQ_CUDA, mark->correlation, asked_ns);
+    if (mark->looks_alone == 2 && pq_cuda.cuEventQuery(mark->after) == PQ_NOT_READY) pq_write_running(PQ_CUDA, mark->correlation, asked_ns);
   }
   pthread_mutex_unlock(&lock);
 }
@@ -101,7 +104,14 @@ static struct pq_ticker ticker = {.tick = look, .period_ns = PQ_WATCH_NS};
 
 static void stop(void) { pq_stop_ticker(&ticker); }
 
+static void give_up(int why) {
+  if (!atomic_exchange(&blind, true)) pq_write_notice(PQ_UNWATCHED, why);
+}
+
 static void start(void) {
+  /* A launch then lasts as long as its kernel, and cannot be told from one that is compiling. */
+  const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+  if (blocking && atoi(blocking) == 1) give_up(PQ_LAUNCHES_BLOCK);
   pq_start_ticker(&ticker);
   atexit(stop);
 }
@@ -123,45 +133,53 @@ static struct pq_cuda_mark *take_mark(void *context) {
   return NULL;
 }
 
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation, bool any_capture) {
+static struct pq_cuda_mark *place_mark(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
+  struct pq_cuda_mark *mark = take_mark(context);
+  if (!mark) return &unmarked;
+  *mark = (struct pq_cuda_mark){NULL, context, stream, mark->before, mark->after, stream_id, correlation, 0, LAUNCHING, false};
+  /* Recording can wait for room in the queue, so it is done without the lock. */
+  bool placed = pq_cuda.cuEventRecord(mark->before, stream) == 0;
+  pthread_mutex_lock(&lock);
+  if (placed) {
+    *last = mark;
+    last = &mark->next;
+    listed++;
+  } else {
+    mark->state = REFUSED;
+    recycle(mark);
+  }
+  pthread_mutex_unlock(&lock);
+  return placed ? mark : &unmarked;
+}
+
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
+  if (blind) return NULL;
   pq_cuda_inside = true;
-  /* A captured launch never runs, and an event would be captured with it. If the driver will not
-   * say, it will not take the launch either. */
+  /* A captured launch never runs, and an event would be captured with it. */
   int capturing = 0;
-  bool runs = !blind && !(any_capture && (pq_cuda.cuStreamIsCapturing(stream, &capturing) != 0 || capturing));
-  struct pq_cuda_mark *mark = runs ? take_mark(context) : NULL;
-  if (runs && !mark) blind = true;
-  if (mark) {
-    *mark = (struct pq_cuda_mark){NULL, context, stream, mark->before, mark->after, stream_id, correlation, 0, false, false};
-    mark->open = pq_cuda.cuEventRecord(mark->before, stream) == 0;
-  }
+  bool known = pq_cuda.cuStreamIsCapturing(stream, &capturing) == 0;
+  struct pq_cuda_mark *mark = !known ? &unmarked : capturing ? NULL : place_mark(context, stream, stream_id, correlation);
   pq_cuda_inside = false;
   return mark;
 }
 
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched) {
   pq_cuda_inside = true;
-  bool recorded = launched && mark->open && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
+  bool recorded = launched && mark != &unmarked && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
   pq_cuda_inside = false;
-  if (launched && !recorded) blind = true;
-  mark->crowded = (uint32_t)own_call.on_entry != 1 || *own_call.counter != own_call.on_entry;
+  if (launched && !recorded) give_up(PQ_EVENT_REFUSED);
   pthread_mutex_lock(&lock);
-  if (recorded) {
-    *last = mark;
-    last = &mark->next;
-    listed++;
-  } else {
-    recycle(mark);
-  }
+  mark->crowded = (uint32_t)own_call.on_entry != 1 || *own_call.counter != own_call.on_entry;
+  mark->state = recorded ? LAUNCHED : REFUSED;
   pthread_mutex_unlock(&lock);
 }
 
 /* Returns the end of the list. */
 static struct pq_cuda_mark **drop(struct pq_cuda_mark **link, void *context, int *count) {
   for (struct pq_cuda_mark *mark; (mark = *link);) {
-    if (mark->context == context) {
+    if (mark->context == context && mark->state != LAUNCHING) {
       *link = mark->next;
       free(mark);
       --*count;

@@ -182,7 +182,7 @@ class CudaTest extends EndToEnd {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"beside-capture", "released", "shared-stream"})
+  @ValueSource(strings = {"beside-capture", "released", "shared-stream", "slow-return"})
   void aKernelBehindWorkThatIsHardToSeeIsLeftAlone(String mode) {
     record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", "--grace", "1ms", cuda, mode).ok();
     assertThat(watchdogSteps()).isEmpty();
@@ -196,6 +196,15 @@ class CudaTest extends EndToEnd {
                 op ->
                     op.text(GpuOps.NAME) + " " + op.text(GpuOps.STATUS).equals(GpuOps.UNFINISHED)))
         .isEqualTo(Map.of("instant false", 50L, "gemm_endless true", 1L));
+  }
+
+  @Test
+  void aWatchdogThatCannotSeeKernelsSaysSo() {
+    cli.environment.put("CUDA_LAUNCH_BLOCKING", "1");
+    assertThat(record("--deadline", "*gemm*=1s", "--on-overrun", "kill", cuda, "steps").ok().err())
+        .contains("CUDA_LAUNCH_BLOCKING");
+    assertThat(Cli.findings(cli.report(), "watchdog").getFirst().get("severity").asText())
+        .isEqualTo("warning");
   }
 
   @Test

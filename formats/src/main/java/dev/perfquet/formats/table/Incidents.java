@@ -65,6 +65,7 @@ public final class Incidents {
   public static final String KILLED = "killed";
   public static final String GONE = "gone";
   public static final String SURVIVED = "survived";
+  public static final String UNWATCHED = "unwatched";
 
   private Incidents() {}
 

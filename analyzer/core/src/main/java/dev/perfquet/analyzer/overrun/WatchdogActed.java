@@ -36,6 +36,15 @@ public final class WatchdogActed implements Check {
 
   @Override
   public void run(Evidence evidence, Consumer<Finding> findings) {
+    for (Row unwatched : evidence.incidents(Incidents.UNWATCHED)) {
+      findings.accept(
+          finding(
+                  Severity.WARNING,
+                  "kernels",
+                  "The watchdog was off: " + unwatched.text(Incidents.DETAIL, "") + ".",
+                  "Their overruns are still reported. A deadline for the whole command can stop it.")
+              .blaming(evidence.processName(unwatched.number(Incidents.PID, 0))));
+    }
     List<Row> steps =
         Stream.of(Incidents.SIGNALLED, Incidents.KILLED, Incidents.SURVIVED, Incidents.GONE)
             .flatMap(kind -> evidence.incidents(kind).stream())

@@ -207,7 +207,13 @@ public final class ProbeDecoder {
 
   private void notice(GpuProcess process, int news, int code) {
     process.flushed |= news == FLUSHED;
-    if (news == CUPTI_BUSY) {
+    if (news == Protocol.UNWATCHED) {
+      watchdog.cannotWatch(
+          process.image.pid,
+          code == Protocol.LAUNCHES_BLOCK
+              ? "CUDA_LAUNCH_BLOCKING hides when they run"
+              : "the driver refused an event");
+    } else if (news == CUPTI_BUSY) {
       untraced(
           process.image.pid,
           Incidents.PROFILER_BUSY,

@@ -106,6 +106,8 @@ final class Protocol {
   static final int NO_CUPTI = 0;
   static final int CUPTI_BUSY = 1;
   static final int FLUSHED = 3;
+  static final int UNWATCHED = 4;
+  static final int LAUNCHES_BLOCK = 1;
 
   // struct pq_name, pq_wait, pq_device, pq_running and pq_notice
   static final int KEY_AT = 16;

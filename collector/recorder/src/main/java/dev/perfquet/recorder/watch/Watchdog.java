@@ -276,6 +276,15 @@ public final class Watchdog {
     return false;
   }
 
+  /// Notes that a process will give no more evidence of its kernels.
+  public void cannotWatch(int pid, String why) {
+    step(
+        pid,
+        Incidents.UNWATCHED,
+        "kernels",
+        "the kernels of process " + pid + " cannot be stopped, as " + why);
+  }
+
   /// Takes over a handle whose process has stopped recording, and closes it once no case needs it.
   public void release(Pidfd handle) {
     released.add(handle);
