@@ -169,16 +169,16 @@ class CrashTest extends EndToEnd {
         .isCloseTo(7500L + switches, withinPercentage(4));
   }
 
-  @Test
-  void recordingStopsCleanlyBeforeTheDiskIsFull() {
+  private Cli.Result withOwnMounts(String script) {
     needRoot();
     assumeTrue(cli.exec("unshare", "-m", "true").status() == 0, "mount namespaces are not allowed");
+    return cli.exec("unshare", "-m", "bash", "-c", script);
+  }
+
+  @Test
+  void recordingStopsCleanlyBeforeTheDiskIsFull() {
     Cli.Result result =
-        cli.exec(
-                "unshare",
-                "-m",
-                "bash",
-                "-c",
+        withOwnMounts(
                 """
         mkdir small && mount -t tmpfs -o size=100m none small && export PERFQUET_STORE=small/store
         $PQ record -q sh -c 'fallocate -l 95m small/other; sleep 1.5; touch finished'; echo "status $?"
@@ -190,14 +190,8 @@ class CrashTest extends EndToEnd {
 
   @Test
   void aFullDiskGivesAClearErrorAndHarmsNeitherTheProgramNorEarlierRuns() {
-    needRoot();
-    assumeTrue(cli.exec("unshare", "-m", "true").status() == 0, "mount namespaces are not allowed");
     Cli.Result result =
-        cli.exec(
-                "unshare",
-                "-m",
-                "bash",
-                "-c",
+        withOwnMounts(
                 """
         mkdir small && mount -t tmpfs -o size=400k none small && export PERFQUET_STORE=small/store
         $PQ record -q --name earlier ./work spin 50 && rm finished

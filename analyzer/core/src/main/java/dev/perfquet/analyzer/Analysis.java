@@ -72,15 +72,20 @@ public final class Analysis {
   /// Returns what a page draws of one of the runs, or null if it is pruned. `parts` runs share the
   /// page.
   public @Nullable RunDetail detail(RunReport report, int parts) {
+    if (kept != null) {
+      return detail(kept, report, parts);
+    }
     try (StoredRun run =
         runs.stream()
             .filter(choice -> choice.runId().equals(report.runId()))
             .findFirst()
             .orElseThrow()
             .open()) {
-      return run.pruned()
-          ? null
-          : RunDetail.of(kept == null ? new Evidence(run, deadlines) : kept, report, parts);
+      return detail(new Evidence(run, deadlines), report, parts);
     }
+  }
+
+  private static @Nullable RunDetail detail(Evidence evidence, RunReport report, int parts) {
+    return evidence.run().pruned() ? null : RunDetail.of(evidence, report, parts);
   }
 }

@@ -1,15 +1,14 @@
 package dev.perfquet.analyzer.detail;
 
 import dev.perfquet.analyzer.evidence.Evidence;
+import dev.perfquet.analyzer.evidence.Scans;
 import dev.perfquet.analyzer.evidence.ThreadNames;
-import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import dev.perfquet.formats.table.Switches;
 import java.util.Comparator;
-import java.util.List;
 import java.util.PriorityQueue;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
@@ -58,12 +57,7 @@ public final class ThreadStates {
 
   public static void forEach(Evidence evidence, Stretches stretches) {
     ThreadStates states = new ThreadStates(evidence, stretches);
-    evidence
-        .run()
-        .scan(
-            Switches.TABLE,
-            List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND),
-            states::replay);
+    Scans.switches(evidence.run(), evidence.run().names(), states::replay);
     long endNs = evidence.info().number(Runs.DURATION_NS, 0);
     states.passLosses(endNs);
     states.byTid.values().forEach(state -> states.close(state, endNs));
@@ -82,17 +76,10 @@ public final class ThreadStates {
     }
   }
 
-  private void replay(Batch batch) {
-    long[] times = batch.values(Switches.TIME_NS);
-    long[] cpus = batch.values(Switches.CPU);
-    long[] pids = batch.values(Switches.PID);
-    long[] tids = batch.values(Switches.TID);
-    long[] kinds = batch.values(Switches.KIND);
-    for (int i = 0; i < batch.rows(); i++) {
-      passLosses(times[i]);
-      if (times[i] > lostUntilNs) {
-        step(times[i], cpus[i], pids[i], tids[i], kinds[i]);
-      }
+  private void replay(long timeNs, long cpu, long pid, long tid, long kind) {
+    passLosses(timeNs);
+    if (timeNs > lostUntilNs) {
+      step(timeNs, cpu, pid, tid, kind);
     }
   }
 

@@ -26,7 +26,6 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -42,7 +41,7 @@ public final class Evidence {
   private final List<Deadline> deadlines;
   private final List<Bystander> bystanders;
   private final Map<Long, String> bystandingProcesses = new HashMap<>();
-  private final Map<Class<?>, CompletableFuture<?>> summaries = new ConcurrentHashMap<>();
+  private final Map<Class<?>, CompletableFuture<?>> summaries = new HashMap<>();
   private @Nullable List<Row> incidents;
   private @Nullable List<Row> devices;
 

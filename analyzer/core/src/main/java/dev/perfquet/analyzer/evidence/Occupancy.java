@@ -1,7 +1,6 @@
 package dev.perfquet.analyzer.evidence;
 
 import dev.perfquet.formats.table.Cells;
-import dev.perfquet.formats.table.Column;
 import dev.perfquet.formats.table.Switches;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,35 +35,30 @@ final class Occupancy {
     long in = bystander.run().names().code(Switches.IN);
     long woken = bystander.run().names().code(Switches.WOKEN);
     Long2ObjectHashMap<String> labels = new Long2ObjectHashMap<>();
-    List<Column> columns =
-        List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND);
-    Scans.forEach(
+    Scans.switches(
         bystander.run(),
-        Switches.TABLE,
-        columns,
-        (f, i) -> {
-          if (f[4][i] == woken || stretches == MOST_STRETCHES) {
+        bystander.run().names(),
+        (theirNs, number, pid, tid, kind) -> {
+          if (kind == woken || stretches == MOST_STRETCHES) {
             return;
           }
-          Cpu cpu = cpus.computeIfAbsent(f[1][i], (LongFunction<Cpu>) _ -> new Cpu());
-          long timeNs = f[0][i] + bystander.shiftNs();
-          if (f[4][i] != in
-              && cpu.runningTid == f[3][i]
-              && f[3][i] != Cells.NULL
+          Cpu cpu = cpus.computeIfAbsent(number, (LongFunction<Cpu>) _ -> new Cpu());
+          long timeNs = theirNs + bystander.shiftNs();
+          if (kind != in
+              && cpu.runningTid == tid
+              && tid != Cells.NULL
               && timeNs > 0
               && cpu.sinceNs < durationNs) {
-            if (!labels.containsKey(f[3][i])) {
+            if (!labels.containsKey(tid)) {
               labels.put(
-                  f[3][i],
-                  bystander.label(
-                      theirs.threads().at((int) f[2][i], (int) f[3][i], f[0][i]).label()));
+                  tid, bystander.label(theirs.threads().at((int) pid, (int) tid, theirNs).label()));
             }
             cpu.starts.addLong(cpu.sinceNs);
             cpu.ends.addLong(timeNs);
-            cpu.holders.add(labels.get(f[3][i]));
+            cpu.holders.add(labels.get(tid));
             stretches++;
           }
-          cpu.runningTid = f[4][i] == in ? f[3][i] : Cells.NULL;
+          cpu.runningTid = kind == in ? tid : Cells.NULL;
           cpu.sinceNs = timeNs;
         });
   }

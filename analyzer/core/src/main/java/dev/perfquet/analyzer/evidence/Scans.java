@@ -2,6 +2,8 @@ package dev.perfquet.analyzer.evidence;
 
 import dev.perfquet.formats.store.StoredRun;
 import dev.perfquet.formats.table.Column;
+import dev.perfquet.formats.table.Dictionary;
+import dev.perfquet.formats.table.Switches;
 import dev.perfquet.formats.table.Table;
 import java.util.List;
 
@@ -12,7 +14,30 @@ public final class Scans {
     void add(long[][] cells, int i);
   }
 
+  /// Takes a row of `switches`. Its kind is a code.
+  public interface Switch {
+    void add(long timeNs, long cpu, long pid, long tid, long kind);
+  }
+
   private Scans() {}
+
+  /// Passes on a run's switches in order, with their kinds coded in `names`.
+  public static void switches(StoredRun run, Dictionary names, Switch rows) {
+    run.scan(
+        Switches.TABLE,
+        List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND),
+        names,
+        batch -> {
+          long[] times = batch.values(Switches.TIME_NS);
+          long[] cpus = batch.values(Switches.CPU);
+          long[] pids = batch.values(Switches.PID);
+          long[] tids = batch.values(Switches.TID);
+          long[] kinds = batch.values(Switches.KIND);
+          for (int i = 0; i < batch.rows(); i++) {
+            rows.add(times[i], cpus[i], pids[i], tids[i], kinds[i]);
+          }
+        });
+  }
 
   public static void forEach(StoredRun run, Table table, List<Column> columns, Rows rows) {
     run.scan(

@@ -1,6 +1,5 @@
 package dev.perfquet.analyzer.evidence;
 
-import dev.perfquet.formats.table.Batch;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Dictionary;
 import dev.perfquet.formats.table.Incidents;
@@ -108,13 +107,7 @@ public final class Schedule {
                         loss.number(Incidents.TIME_NS, 0) + loss.number(Incidents.DURATION_NS, 0)))
             .sorted(Comparator.comparingLong(Gap::fromNs))
             .collect(Collectors.toCollection(ArrayDeque::new));
-    evidence
-        .run()
-        .scan(
-            Switches.TABLE,
-            List.of(Switches.TIME_NS, Switches.CPU, Switches.PID, Switches.TID, Switches.KIND),
-            names,
-            this::replay);
+    Scans.switches(evidence.run(), names, this::replay);
     if (!inGap(endNs)) {
       cpus.forEach(cpu -> settle(cpu, cpu.running, endNs));
     }
@@ -129,26 +122,20 @@ public final class Schedule {
     }
   }
 
-  private void replay(Batch batch) {
-    long[] times = batch.values(Switches.TIME_NS);
-    long[] cpuNumbers = batch.values(Switches.CPU);
-    long[] pids = batch.values(Switches.PID);
-    long[] tids = batch.values(Switches.TID);
-    long[] kinds = batch.values(Switches.KIND);
-    for (int i = 0; i < batch.rows(); i++) {
-      if (cpuNumbers[i] >= 0 && cpuNumbers[i] < MOST_CPUS && !inGap(times[i])) {
-        while (cpus.size() <= cpuNumbers[i]) {
-          cpus.add(new Cpu(cpus.size()));
-        }
-        Cpu cpu = cpus.get((int) cpuNumbers[i]);
-        if (tids[i] != Cells.NULL) {
-          step(account((int) pids[i], (int) tids[i], times[i]), cpu, kinds[i], times[i]);
-        } else {
-          // An exiting thread has given up its id by the time that it leaves the CPU.
-          settle(cpu, cpu.running, times[i]);
-          vacate(cpu);
-        }
-      }
+  private void replay(long timeNs, long number, long pid, long tid, long kind) {
+    if (number < 0 || number >= MOST_CPUS || inGap(timeNs)) {
+      return;
+    }
+    while (cpus.size() <= number) {
+      cpus.add(new Cpu(cpus.size()));
+    }
+    Cpu cpu = cpus.get((int) number);
+    if (tid != Cells.NULL) {
+      step(account((int) pid, (int) tid, timeNs), cpu, kind, timeNs);
+    } else {
+      // An exiting thread has given up its id by the time that it leaves the CPU.
+      settle(cpu, cpu.running, timeNs);
+      vacate(cpu);
     }
   }
 

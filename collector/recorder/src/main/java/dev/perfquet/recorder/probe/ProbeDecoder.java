@@ -17,7 +17,6 @@ import static dev.perfquet.recorder.probe.Protocol.FLUSHED;
 import static dev.perfquet.recorder.probe.Protocol.GRAPH;
 import static dev.perfquet.recorder.probe.Protocol.KEY_AT;
 import static dev.perfquet.recorder.probe.Protocol.LAUNCH;
-import static dev.perfquet.recorder.probe.Protocol.MOST_DEPTH;
 import static dev.perfquet.recorder.probe.Protocol.NAME;
 import static dev.perfquet.recorder.probe.Protocol.NEWS_AT;
 import static dev.perfquet.recorder.probe.Protocol.NEWS_CODE_AT;
@@ -33,7 +32,6 @@ import static dev.perfquet.recorder.probe.Protocol.WAITED;
 
 import dev.perfquet.formats.store.RunWriter;
 import dev.perfquet.formats.table.Cells;
-import dev.perfquet.formats.table.GpuCounters;
 import dev.perfquet.formats.table.GpuOps;
 import dev.perfquet.formats.table.GpuWaits;
 import dev.perfquet.formats.table.Incidents;
@@ -50,7 +48,6 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -265,7 +262,7 @@ public final class ProbeDecoder {
           // A process's last completions can be later than the round in which its rings ended.
           boolean ended = image.rings == 0 && !gpu.holds(image.gpu);
           if (ended || roundNs - image.talliedNs >= TALLY_NS) {
-            writeTallies(image);
+            TallyRows.write(run, image, roundNs);
           }
           if (ended) {
             end(image);
@@ -329,63 +326,6 @@ public final class ProbeDecoder {
     return work;
   }
 
-  private void writeTallies(Image image) {
-    for (Tally tally : Tally.values()) {
-      long count = image.tallies[tally.index()];
-      if (count > 0) {
-        run.add(tallyRow(tally, count, image.pid, image.talliedNs));
-      }
-    }
-    Arrays.fill(image.tallies, 0);
-    image.talliedNs = roundNs;
-  }
-
-  private Row tallyRow(Tally tally, long count, int pid, long fromNs) {
-    String full = "a thread's ring was full";
-    Row incident =
-        switch (tally) {
-          case LOST_REGIONS ->
-              Incidents.row(
-                  fromNs,
-                  Regions.TABLE.name(),
-                  Incidents.LOST,
-                  full + ", or regions nested more than " + MOST_DEPTH + " deep");
-          case LOST_SAMPLES ->
-              Incidents.row(
-                  fromNs, Reads.TABLE.name(), Incidents.LOST, "the queue of signals or " + full);
-          case LOST_OPS ->
-              Incidents.row(
-                  fromNs, GpuOps.TABLE.name(), Incidents.LOST, "CUPTI's buffers or " + full);
-          case LOST_WAITS -> Incidents.row(fromNs, GpuWaits.TABLE.name(), Incidents.LOST, full);
-          case MISDELIVERED ->
-              Incidents.row(
-                  fromNs,
-                  Reads.TABLE.name(),
-                  Incidents.MISDELIVERED,
-                  "an overflow signal reached another thread than its own");
-          case UNSAMPLED_THREADS ->
-              Incidents.row(
-                  fromNs,
-                  Reads.TABLE.name(),
-                  Incidents.THREADS_MISSED,
-                  "they had no descriptor or counter for their event, or the program closed it");
-          case QUEUES_MADE, QUEUES_RELEASED, EVENTS_MADE, EVENTS_RELEASED -> null;
-        };
-    return incident != null
-        ? incident
-            .set(Incidents.DURATION_NS, roundNs - fromNs)
-            .set(Incidents.PID, pid)
-            .set(Incidents.COUNT, count)
-        : new Row(GpuCounters.TABLE)
-            .set(GpuCounters.TIME_NS, roundNs)
-            .set(GpuCounters.INTERVAL_NS, roundNs - fromNs)
-            .set(GpuCounters.PID, pid)
-            .set(
-                GpuCounters.COUNTER,
-                GpuCounters.HOST_OBJECTS + tally.name().toLowerCase(Locale.ROOT))
-            .set(GpuCounters.VALUE, count);
-  }
-
   /// Writes what is still in flight when the run ends.
   public void finish() {
     record.between(startNs, Long.MAX_VALUE);
@@ -397,7 +337,7 @@ public final class ProbeDecoder {
       run.add(Incidents.row(0, Reads.TABLE.name(), Incidents.THREADS_MISSED, why));
     }
     for (Image image : images) {
-      writeTallies(image);
+      TallyRows.write(run, image, roundNs);
       end(image);
     }
   }
