@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /// A build step that marks a jar's classes as Java 8's, with the stack maps which that needs.
 ///
 /// picocli is compiled for Java 5. The class cache leaves such classes out, and loading and
-/// verifying them would take a third of every command's start.
+/// verifying them would take about 20 ms of every command's start.
 public final class JarUpgrade {
   private JarUpgrade() {}
 

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /// A column that is not set is null. Text is stored as int32 codes and a double as its bits. A
 /// repeated column is two fields: each row's length, and the codes of all rows.
 ///
-/// Cells wait in plain arrays, as setting one in an Arrow vector takes ten times as long.
+/// Cells wait in plain arrays, which spares each the checks and validity bit of an Arrow vector.
 public final class TableWriter {
   private static final int FIRST_CAPACITY = 64;
 

@@ -1,5 +1,6 @@
 package dev.perfquet.formats.table;
 
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,13 +38,11 @@ public record Batch(int rows, Dictionary names, Map<Column, Cells> columns)
 
   /// Returns one row as objects, for tables that are small.
   public Row row(Table table, int index) {
-    Row row = new Row(table);
-    columns.forEach((column, cells) -> row.decode(column, cells, index, names));
-    return row;
+    return row(table, index, columns.keySet());
   }
 
   /// Returns some columns of one row.
-  public Row row(Table table, int index, List<Column> wanted) {
+  public Row row(Table table, int index, Collection<Column> wanted) {
     Row row = new Row(table);
     wanted.forEach(column -> row.decode(column, cells(column), index, names));
     return row;
