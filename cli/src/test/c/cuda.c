@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #define MODE(name) (!strcmp(mode, name))
 
 int cuptiSubscribe(void **handle, void (*callback)(void), void *data);
+int cuptiActivityFlushAll(unsigned forced);
 
 static const struct kernel quick = {"_Z4gemmILi64EEvPf", 100}, instant = {"instant", 0}, within = {"gemm_long", 150000},
                            endless = {"gemm_endless", 1000000000}, hog = {"hog", 700000}, refused = {"refused", -1};
@@ -19,6 +21,7 @@ static const struct kernel quick = {"_Z4gemmILi64EEvPf", 100}, instant = {"insta
 static void *launch_hog(void *unused) { return cuLaunchKernel(&hog, 1), unused; }
 
 static void *await_quick(void *unused) { return usleep(30000), cuLaunchKernel(&quick, 2), cuStreamSynchronize(2), unused; }
+static void *end_capture(void *unused) { return cuStreamEndCapture(1), unused; }
 static void *(*intruder)(void *);
 
 static void intrude(void) {
@@ -98,6 +101,36 @@ int main(int argc, char **argv) {
     cuStreamSynchronize(1);
     cuLaunchKernel(&endless, 1);
     _exit(0);
+  } else if (MODE("other-context")) {
+    cuLaunchKernel(&instant, 1);
+    cuCtxSynchronize_v2(NULL);
+    cuLaunchKernel(&endless, 1);
+    cuCtxSynchronize_v2(&graph);
+    _exit(0);
+  } else if (MODE("refused-end")) {
+    cuStreamBeginCapture(1, &graph);
+    intruder = end_capture;
+    intrude();
+    cuLaunchKernel(&endless, 1);
+    cuStreamEndCapture(1);
+    cuLaunchKernel(&quick, 1);
+    cuStreamSynchronize(1);
+  } else if (MODE("endless-beside-capture")) {
+    cuStreamBeginCapture(1, &graph);
+    cuLaunchKernel(&quick, 1);
+    cuLaunchKernel(&endless, 2);
+    cuStreamEndCapture(1);
+    if (amount) _exit(0);
+    cuStreamSynchronize(2);
+  } else if (MODE("fork")) {
+    /* The child inherits a buffer that has not been delivered. */
+    cuLaunchKernel(&within, 1);
+    for (int i = 0; i < 10; i++) cuLaunchKernel(&quick, 1);
+    if (fork() == 0) exit(cuptiActivityFlushAll(1));
+    int status;
+    wait(&status);
+    cuStreamSynchronize(1);
+    return status != 0;
   } else if (MODE("crowd")) {
     /* The later a thread comes, the smaller its ring. */
     pthread_barrier_init(&all_launched, NULL, 101);

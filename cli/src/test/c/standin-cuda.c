@@ -19,12 +19,12 @@
 #include "../../../../collector/probe/src/main/c/cuda/abi.h"
 #include "standin-cuda.h"
 
-enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8 };
+enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8, WRONG_THREAD = 908 };
 
-enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, AWAIT_EVENT, RELEASE, FUNCTIONS };
+enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, AWAIT_EVENT, RELEASE, DRAIN, FUNCTIONS };
 static const char *const functions[] = {NULL, "cuLaunchKernel", "cuGraphLaunch", "cuStreamSynchronize", "cuMemcpyDtoH_v2", "cuMemsetD8Async",
                                         "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuEventCreate", "cuEventRecord",
-                                        "cuStreamWaitEvent", "cuDevicePrimaryCtxRelease_v2"};
+                                        "cuStreamWaitEvent", "cuDevicePrimaryCtxRelease_v2", "cuCtxSynchronize_v2"};
 
 struct buffer {
   struct buffer *next;
@@ -44,6 +44,7 @@ struct stream {
   struct command commands[DEPTH];
   long queued, done;
   struct graph *capturing;
+  pid_t captor;
   bool started;
 };
 
@@ -136,7 +137,11 @@ static void drain(long stream) {
   pthread_mutex_unlock(&lock);
 }
 
+static void hold(void) { pthread_mutex_lock(&lock); }
+static void let_go(void) { pthread_mutex_unlock(&lock); }
+
 int cuInit(unsigned flags) {
+  pthread_atfork(hold, let_go, let_go);
   const char *path = getenv("CUDA_INJECTION64_PATH");
   void *library = path ? dlopen(path, RTLD_NOW) : NULL;
   return library ? !((int (*)(void))dlsym(library, "InitializeInjection"))() : (int)flags;
@@ -163,9 +168,16 @@ int cuGraphLaunch(struct graph *graph, long stream) {
 int cuStreamSynchronize(long stream) { CALL(SYNCHRONIZE, &stream, NULL, drain(stream)); }
 int cuMemcpyDtoH(size_t bytes) { CALL(COPY, &bytes, NULL, (transfer(PQ_ACTIVITY_COPY, 0, bytes, call.correlation), drain(0))); }
 int cuMemsetD8Async(size_t bytes, long stream) { CALL(FILL, &bytes, NULL, transfer(PQ_ACTIVITY_FILL, stream, bytes, call.correlation)); }
-int cuStreamBeginCapture(long stream, struct graph *graph) { CALL(BEGIN_CAPTURE, &stream, NULL, streams[stream].capturing = graph); }
-int cuStreamEndCapture(long stream) { CALL(END_CAPTURE, &stream, NULL, streams[stream].capturing = NULL); }
+int cuCtxSynchronize_v2(void *context) { CALL(DRAIN, &context, NULL, for (int i = 0; !context && i < STREAMS; i++) drain(i)); }
 int cuEventCreate(struct event **event, unsigned flags) { CALL(MAKE_EVENT, &flags, NULL, *event = calloc(1, sizeof **event)); }
+
+int cuStreamBeginCapture(long stream, struct graph *graph) {
+  CALL(BEGIN_CAPTURE, &stream, NULL, (streams[stream].capturing = graph, streams[stream].captor = gettid()));
+}
+
+int cuStreamEndCapture(long stream) {
+  CALL(END_CAPTURE, &stream, NULL, if (streams[stream].captor == gettid()) streams[stream].capturing = NULL; else result = WRONG_THREAD);
+}
 
 int cuEventRecord(struct event *event, long stream) {
   if (streams[stream].capturing) abort();
@@ -198,7 +210,7 @@ int cuptiGetCallbackName(int domain, uint32_t id, const char **name) { return do
 int cuptiSetThreadIdType(int type) { return type != PQ_THREAD_ID_SYSTEM; }
 int cuptiActivityRegisterTimestampCallback(uint64_t (*clock)(void)) { return now = clock, recording; }
 int cuptiActivityEnable(int kind) { return recording = true, kind == 3; }
-int cuptiGetDeviceId(void *context, uint32_t *device) { return *device = 0, !context; }
+int cuptiGetDeviceId(void *context, uint32_t *device) { return *device = context != streams, !context; }
 int cuptiGetStreamIdEx(void *context, long stream, uint8_t per_thread, uint32_t *id) { return *id = 7 + stream + per_thread, !context; }
 int cuptiActivityGetNumDroppedRecords(void *context, uint32_t stream, size_t *dropped) { return *dropped = 0, context || stream; }
 

@@ -24,11 +24,12 @@ int cuInit(unsigned flags);
 int cuLaunchKernel(const struct kernel *kernel, long stream);
 int cuGraphLaunch(struct graph *graph, long stream);
 int cuStreamSynchronize(long stream);
+int cuCtxSynchronize_v2(void *context); /* any context but null is an idle one on the second device */
 int cuDevicePrimaryCtxRelease(bool last);
 int cuMemcpyDtoH(size_t bytes);
 int cuMemsetD8Async(size_t bytes, long stream);
 int cuStreamBeginCapture(long stream, struct graph *graph);
-int cuStreamEndCapture(long stream);
+int cuStreamEndCapture(long stream); /* refused on another thread than began it */
 int cuEventCreate(struct event **event, unsigned flags);
 int cuEventRecord(struct event *event, long stream);
 int cuStreamWaitEvent(long stream, struct event *event);

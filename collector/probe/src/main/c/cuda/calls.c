@@ -83,6 +83,18 @@ static void begin_work_once(void) {
   pthread_once(&once, begin_work);
 }
 
+enum fate { RUNS, CAPTURED, UNKNOWN };
+
+/* Other streams go on running beside a capture, and a stream can join one with no call that says so. */
+static enum fate fate_in(void *stream) {
+  if (captures == 0 && !pq_watching(PQ_CUDA)) return RUNS;
+  int capturing = 0;
+  pq_cuda_inside = true;
+  int error = pq_cuda.cuStreamIsCapturing(stream, &capturing);
+  pq_cuda_inside = false;
+  return error ? UNKNOWN : capturing ? CAPTURED : RUNS;
+}
+
 static void enter_launch(const struct callback *callback, const struct pq_cupti_call *call) {
   struct pq_op op = {.correlation = call->correlation, .api = PQ_CUDA, .kind = PQ_KERNEL};
   const char *name = call->symbol;
@@ -102,6 +114,11 @@ static void enter_launch(const struct callback *callback, const struct pq_cupti_
     stream = ((void *const *)call->arguments)[1];
     op.flags = PQ_GRAPH;
   }
+  void *handle = stream || !callback->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD;
+  enum fate fate = fate_in(handle);
+  /* It never runs, and an event would be captured with it. */
+  if (fate == CAPTURED) return;
+  if (fate == UNKNOWN) op.flags |= PQ_TENTATIVE;
   for (int i = 0; shape && i < 3; i++) {
     op.grid[i] = shape[i];
     memcpy(&op.block[i], (const char *)shape + (3 + i) * sizeof *shape, sizeof *shape);
@@ -110,12 +127,9 @@ static void enter_launch(const struct callback *callback, const struct pq_cupti_
   op.device = place.device;
   op.stream = place.stream;
   op.name = name ? pq_cuda_name_key(name) : 0;
-  /* A launch into a stream that is being captured never runs. */
-  if (captures > 0) op.flags |= PQ_TENTATIVE;
   pq_write_launch(&op, name, pq_now_ns());
   if (pq_watching(PQ_CUDA))
-    *call->scratch = (uintptr_t)pq_cuda_mark_before(call->context, stream || !callback->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD,
-                                                    place.stream, call->correlation);
+    *call->scratch = (uintptr_t)(fate == RUNS ? pq_cuda_mark_before(call->context, handle, place.stream, call->correlation) : &pq_cuda_unmarked);
 }
 
 static void exit_launch(const struct pq_cupti_call *call) {

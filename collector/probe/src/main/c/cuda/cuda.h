@@ -26,7 +26,7 @@ uint64_t pq_cuda_name_key(const char *name);
 void pq_cuda_forget_names(void);
 
 /* Watching: an event goes into the stream before and after each launch. */
-struct pq_cuda_mark;
+extern struct pq_cuda_mark pq_cuda_unmarked; /* stands for a launch whose first event could not be placed */
 struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation);
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched);
 

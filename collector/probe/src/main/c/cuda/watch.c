@@ -27,7 +27,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pq_cuda_mark *first, **last = &first, *spare;
 static int listed, pauses;
 static _Atomic bool blind;
-static struct pq_cuda_mark unmarked; /* stands for a launch whose first event could not be placed */
+struct pq_cuda_mark pq_cuda_unmarked;
 
 /* By context: how many calls that enqueue have begun, above how many are in progress. */
 static _Atomic uint64_t enqueues[1 << CONTEXT_BITS];
@@ -135,7 +135,7 @@ static struct pq_cuda_mark *take_mark(void *context) {
 
 static struct pq_cuda_mark *place_mark(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
   struct pq_cuda_mark *mark = take_mark(context);
-  if (!mark) return &unmarked;
+  if (!mark) return &pq_cuda_unmarked;
   *mark = (struct pq_cuda_mark){NULL, context, stream, mark->before, mark->after, stream_id, correlation, 0, LAUNCHING, false};
   /* Recording can wait for room in the queue, so it is done without the lock. */
   bool placed = pq_cuda.cuEventRecord(mark->before, stream) == 0;
@@ -149,7 +149,7 @@ static struct pq_cuda_mark *place_mark(void *context, void *stream, uint32_t str
     recycle(mark);
   }
   pthread_mutex_unlock(&lock);
-  return placed ? mark : &unmarked;
+  return placed ? mark : &pq_cuda_unmarked;
 }
 
 struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
@@ -157,17 +157,14 @@ struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t s
   pthread_once(&once, start);
   if (blind) return NULL;
   pq_cuda_inside = true;
-  /* A captured launch never runs, and an event would be captured with it. */
-  int capturing = 0;
-  bool known = pq_cuda.cuStreamIsCapturing(stream, &capturing) == 0;
-  struct pq_cuda_mark *mark = !known ? &unmarked : capturing ? NULL : place_mark(context, stream, stream_id, correlation);
+  struct pq_cuda_mark *mark = place_mark(context, stream, stream_id, correlation);
   pq_cuda_inside = false;
   return mark;
 }
 
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched) {
   pq_cuda_inside = true;
-  bool recorded = launched && mark != &unmarked && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
+  bool recorded = launched && mark != &pq_cuda_unmarked && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
   pq_cuda_inside = false;
   if (launched && !recorded) give_up(PQ_EVENT_REFUSED);
   pthread_mutex_lock(&lock);

@@ -58,6 +58,10 @@ class CudaTest extends EndToEnd {
         .collect(Collectors.groupingBy(key, Collectors.counting()));
   }
 
+  private Map<String, Long> outcomes() {
+    return tally(op -> op.text(GpuOps.NAME) + " " + op.text(GpuOps.STATUS));
+  }
+
   private static void needToolkit() {
     assumeTrue(
         Files.exists(Path.of(TOOLKIT, "cupti.h")), "the CUDA toolkit's headers are not installed");
@@ -196,6 +200,47 @@ class CudaTest extends EndToEnd {
                 op ->
                     op.text(GpuOps.NAME) + " " + op.text(GpuOps.STATUS).equals(GpuOps.UNFINISHED)))
         .isEqualTo(Map.of("instant false", 50L, "gemm_endless true", 1L));
+  }
+
+  @Test
+  void aWaitForAnotherContextSaysNothingOfThisOnesKernels() {
+    record(cuda, "other-context").ok();
+    assertThat(cli.rows(GpuWaits.TABLE))
+        .extracting(wait -> wait.number(GpuWaits.DEVICE))
+        .containsExactly(0L, 1L);
+    assertThat(cli.rows(GpuOps.TABLE))
+        .filteredOn(op -> op.text(GpuOps.STATUS).equals(GpuOps.UNFINISHED))
+        .extracting(op -> op.text(GpuOps.NAME))
+        .containsExactly("gemm_endless");
+  }
+
+  @Test
+  void aCaptureGoesOnAfterItsEndIsRefused() {
+    record(cuda, "refused-end").ok();
+    assertThat(outcomes()).isEqualTo(Map.of("void gemm<64>(float*) complete", 1L));
+  }
+
+  @Test
+  void aKernelLaunchedBesideACaptureHasItsRowThoughItNeverEnds() {
+    record(cuda, "endless-beside-capture", "1").ok();
+    assertThat(outcomes()).isEqualTo(Map.of("gemm_endless unfinished", 1L));
+    assertThat(
+            record(
+                    "--deadline",
+                    "*gemm*=100ms",
+                    "--on-overrun",
+                    "kill",
+                    cuda,
+                    "endless-beside-capture")
+                .status())
+        .isEqualTo(124);
+    assertThat(outcomes()).isEqualTo(Map.of("gemm_endless unfinished", 1L));
+  }
+
+  @Test
+  void aForkedChildDoesNotReportItsParentsWork() {
+    record(cuda, "fork").ok();
+    assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 11L));
   }
 
   @Test
