@@ -17,8 +17,8 @@ MOVE(bytes, bytes) MOVE(start, start) MOVE(end, end) MOVE(device, deviceId) MOVE
 MOVE(graph_node, graphNodeId)
 AT(pq_cupti_transfer, direction, CUpti_ActivityMemcpy5, copyKind)
 AT(pq_cupti_transfer, peer_correlation, CUpti_ActivityMemcpyPtoP4, correlationId)
-AT(pq_launch_arguments, grid, cuLaunchKernel_params, gridDimX) AT(pq_launch_arguments, stream, cuLaunchKernel_params, hStream)
-AT(pq_launch_arguments, stream, cuLaunchCooperativeKernel_params, hStream)
+AT(pq_launch_arguments, settings.grid, cuLaunchKernel_params, gridDimX) AT(pq_launch_arguments, settings.stream, cuLaunchKernel_params, hStream)
+AT(pq_launch_arguments, settings.stream, cuLaunchCooperativeKernel_params, hStream)
 AT(pq_launch_settings, block, CUlaunchConfig, blockDimX) AT(pq_launch_settings, stream, CUlaunchConfig, hStream)
 SAME(sizeof(void *), offsetof(cuGraphLaunch_params, hStream))
 SAME(PQ_DOMAIN_DRIVER, CUPTI_CB_DOMAIN_DRIVER_API) SAME(PQ_SITE_ENTER, CUPTI_API_ENTER)
@@ -31,6 +31,13 @@ SAME(PQ_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_RESOURCE) SAME(PQ_CONTEXT_ENDING, CUPTI
 SAME(0, offsetof(CUpti_ResourceData, context)) SAME(0, CU_STREAM_CAPTURE_STATUS_NONE)
 SAME(PQ_CAPTURE_INVALIDATED, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) SAME(PQ_CAPTURE_UNJOINED, CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
 SAME(PQ_CAPTURE_RELAXED, CU_STREAM_CAPTURE_MODE_RELAXED)
+SAME(PQ_MEMORY_FAULT, CUDA_ERROR_ECC_UNCORRECTABLE) SAME(PQ_FIRST_FAULT, CUDA_ERROR_ILLEGAL_ADDRESS) SAME(PQ_UNKNOWN_FAULT, CUDA_ERROR_UNKNOWN)
+
+#define STREAM_AT(function, at) _Static_assert(offsetof(function##_params, hStream) == at, #function);
+PQ_TRANSFERS(STREAM_AT)
+#if CUDA_VERSION >= 13020
+PQ_NEWER_TRANSFERS(STREAM_AT)
+#endif
 
 int main(void) {
 #define EXISTS(name, ...) +0 * sizeof &name

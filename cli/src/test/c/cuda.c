@@ -13,6 +13,7 @@
 #define MODE(name) (!strcmp(mode, name))
 
 int cuptiSubscribe(void **handle, void (*callback)(void), void *data);
+int cuptiActivityRegisterCallbacks(void (*lend)(void **, size_t *), void (*take)(void));
 int cuptiActivityFlushAll(unsigned forced);
 
 static const struct kernel quick = {"_Z4gemmILi64EEvPf", 100}, instant = {"instant", 0}, within = {"gemm_long", 150000},
@@ -22,6 +23,8 @@ static void *launch_hog(void *unused) { return cuLaunchKernel(&hog, 1), unused; 
 
 static void *await_quick(void *unused) { return usleep(30000), cuLaunchKernel(&quick, 2), cuStreamSynchronize(2), unused; }
 static void *end_capture(void *unused) { return cuStreamEndCapture(1), unused; }
+static void *launch_aside(void *unused) { return cuLaunchKernel(&instant, 3), unused; }
+static void *await_first(void *unused) { return cuStreamSynchronize(1), unused; }
 static void *(*intruder)(void *);
 
 static void intrude(void) {
@@ -29,6 +32,11 @@ static void intrude(void) {
   pthread_create(&thread, NULL, intruder, NULL);
   pthread_join(thread, NULL);
 }
+
+static void lend(void **buffer, size_t *size) { *buffer = malloc(*size = 1 << 20); }
+static void discard(void) {}
+
+static void work_at_exit(void) { await_quick(NULL); }
 
 static pthread_barrier_t all_launched;
 
@@ -131,6 +139,63 @@ int main(int argc, char **argv) {
     wait(&status);
     cuStreamSynchronize(1);
     return status != 0;
+  } else if (MODE("behind-fill") || MODE("behind-old-launch")) {
+    if (MODE("behind-fill")) cuMemsetD8Async(700000000, 2);
+    else cuLaunchGrid(&hog, 2);
+    usleep(30000);
+    cuLaunchKernel(&quick, 1);
+    cuStreamSynchronize(1);
+  } else if (MODE("overtaken")) {
+    /* The first to be launched is the second to be ready. */
+    cuEventCreate(&event, 0);
+    event->pending = 1;
+    cuStreamWaitEvent(1, event);
+    cuLaunchKernel(&quick, 1);
+    cuLaunchKernel(&hog, 2);
+    usleep(30000);
+    event->pending = 0;
+    cuLaunchKernel(&instant, 1);
+    cuStreamSynchronize(1);
+  } else if (MODE("endless-with-crowd") || MODE("endless-with-blocked")) {
+    /* Other streams wait for it, with launches that overlap or never return. */
+    cuEventCreate(&event, 0);
+    cuLaunchKernel(&endless, 1);
+    cuEventRecord(event, 1);
+    cuStreamWaitEvent(2, event);
+    cuStreamWaitEvent(3, event);
+    intruder = MODE("endless-with-crowd") ? launch_aside : await_first;
+    during_launch = intrude;
+    cuLaunchKernel(&instant, 2);
+    cuStreamSynchronize(1);
+  } else if (MODE("hang") || MODE("hang-in-graph")) {
+    if (MODE("hang-in-graph")) cuStreamBeginCapture(1, &graph);
+    cuLaunchKernel(&endless, 1);
+    if (MODE("hang-in-graph")) cuStreamEndCapture(1), cuGraphLaunch(&graph, 1);
+    cuStreamSynchronize(FOREIGN_STREAM);
+    usleep(1000 * amount);
+    _exit(0);
+  } else if (MODE("copies")) {
+    cuStreamBeginCapture(1, &graph);
+    cuMemcpyDtoHAsync(false, 512, 1);
+    cuStreamEndCapture(1);
+    cuLaunchKernel(&within, 1);
+    for (int i = 0; i < 20; i++) cuMemcpyDtoHAsync(false, 512, 1);
+    cuMemcpyDtoHAsync(true, 512, 1);
+    if (amount) _exit(0);
+    cuMemcpyDtoHAsync(false, 0, 1);
+  } else if (MODE("refused-wait")) {
+    cuLaunchKernel(&within, 1);
+    cuStreamBeginCapture(1, &graph);
+    cuStreamSynchronize(1);
+    cuStreamEndCapture(1);
+    cuStreamSynchronize(1);
+  } else if (MODE("robbed")) {
+    cuptiActivityRegisterCallbacks(lend, discard);
+    cuLaunchKernel(&quick, 1);
+    cuStreamSynchronize(1);
+  } else if (MODE("work-at-exit")) {
+    atexit(work_at_exit);
+    await_quick(NULL);
   } else if (MODE("crowd")) {
     /* The later a thread comes, the smaller its ring. */
     pthread_barrier_init(&all_launched, NULL, 101);

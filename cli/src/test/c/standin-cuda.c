@@ -19,12 +19,14 @@
 #include "../../../../collector/probe/src/main/c/cuda/abi.h"
 #include "standin-cuda.h"
 
-enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8, WRONG_THREAD = 908 };
+enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8, INVALID_STREAM = 4, CAPTURING = 900, WRONG_THREAD = 908 };
 
-enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, AWAIT_EVENT, RELEASE, DRAIN, FUNCTIONS };
+enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, AWAIT_EVENT, RELEASE, DRAIN,
+       COPY_ASYNC, LAUNCH_GRID, FUNCTIONS };
 static const char *const functions[] = {NULL, "cuLaunchKernel", "cuGraphLaunch", "cuStreamSynchronize", "cuMemcpyDtoH_v2", "cuMemsetD8Async",
                                         "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuEventCreate", "cuEventRecord",
-                                        "cuStreamWaitEvent", "cuDevicePrimaryCtxRelease_v2", "cuCtxSynchronize_v2"};
+                                        "cuStreamWaitEvent", "cuDevicePrimaryCtxRelease_v2", "cuCtxSynchronize_v2",
+                                        "cuMemcpyDtoHAsync_v2", "cuLaunchGrid"};
 
 struct buffer {
   struct buffer *next;
@@ -62,6 +64,8 @@ static uint64_t (*now)(void);
 
 /* With STANDIN_SWAP, as with CUDA_VISIBLE_DEVICES, a process numbers the devices the other way round. */
 static int physical(int device) { return getenv("STANDIN_SWAP") ? 1 - device : device; }
+
+static void *context_of(long stream) { return &streams[stream == FOREIGN_STREAM]; }
 
 static void *run_stream(void *argument) {
   struct stream *stream = argument;
@@ -128,7 +132,7 @@ static void run_kernel(const struct kernel *kernel, long stream, uint32_t correl
 
 static void transfer(uint32_t kind, long stream, size_t bytes, uint32_t correlation) {
   struct pq_cupti_transfer record = {.kind = kind, .direction = 2, .bytes = bytes, .stream = 7 + stream, .correlation = correlation};
-  enqueue(stream, (struct command){.microseconds = 50}, &record, sizeof record);
+  if (bytes && !streams[stream].capturing) enqueue(stream, (struct command){.microseconds = 50 + bytes / 1000}, &record, sizeof record);
 }
 
 static void drain(long stream) {
@@ -148,7 +152,7 @@ int cuInit(unsigned flags) {
 }
 
 int cuLaunchKernel(const struct kernel *kernel, long stream) {
-  struct pq_launch_arguments arguments = {(void *)kernel, {4, 2, 1}, {128, 1, 1}, 0, (void *)stream};
+  struct pq_launch_arguments arguments = {(void *)kernel, {{4, 2, 1}, {128, 1, 1}, 0, (void *)stream}};
   struct graph *graph = streams[stream].capturing;
   CALL(LAUNCH, &arguments, kernel->name, {
     if (kernel->microseconds < 0) result = 1;
@@ -165,11 +169,19 @@ int cuGraphLaunch(struct graph *graph, long stream) {
        for (int i = 0; i < graph->count; i++) run_kernel(graph->nodes[i], stream, call.correlation, i + 1));
 }
 
-int cuStreamSynchronize(long stream) { CALL(SYNCHRONIZE, &stream, NULL, drain(stream)); }
+int cuLaunchGrid(const struct kernel *kernel, long stream) { CALL(LAUNCH_GRID, &kernel, NULL, run_kernel(kernel, stream, call.correlation, 0)); }
+int cuStreamSynchronize(long stream) { CALL(SYNCHRONIZE, &stream, NULL, if (streams[stream].capturing) result = CAPTURING; else drain(stream)); }
 int cuMemcpyDtoH(size_t bytes) { CALL(COPY, &bytes, NULL, (transfer(PQ_ACTIVITY_COPY, 0, bytes, call.correlation), drain(0))); }
-int cuMemsetD8Async(size_t bytes, long stream) { CALL(FILL, &bytes, NULL, transfer(PQ_ACTIVITY_FILL, stream, bytes, call.correlation)); }
 int cuCtxSynchronize_v2(void *context) { CALL(DRAIN, &context, NULL, for (int i = 0; !context && i < STREAMS; i++) drain(i)); }
 int cuEventCreate(struct event **event, unsigned flags) { CALL(MAKE_EVENT, &flags, NULL, *event = calloc(1, sizeof **event)); }
+
+int cuMemcpyDtoHAsync(bool pageable, size_t bytes, long stream) {
+  CALL(COPY_ASYNC, ((long[]){0, 0, bytes, stream}), NULL, transfer(PQ_ACTIVITY_COPY, stream, bytes, call.correlation); if (pageable) drain(stream));
+}
+
+int cuMemsetD8Async(size_t bytes, long stream) {
+  CALL(FILL, ((long[]){0, 0, bytes, stream}), NULL, transfer(PQ_ACTIVITY_FILL, stream, bytes, call.correlation));
+}
 
 int cuStreamBeginCapture(long stream, struct graph *graph) {
   CALL(BEGIN_CAPTURE, &stream, NULL, (streams[stream].capturing = graph, streams[stream].captor = gettid()));
@@ -190,6 +202,7 @@ int cuDevicePrimaryCtxRelease(bool last) {
 
 int cuStreamWaitEvent(long stream, struct event *event) { CALL(AWAIT_EVENT, &stream, NULL, enqueue(stream, (struct command){.awaits = event}, NULL, 0)); }
 int cuStreamIsCapturing(long stream, int *status) { return *status = streams[stream].capturing != NULL, 0; }
+int cuStreamGetCtx(long stream, void **context) { return *context = context_of(stream), 0; }
 int cuEventQuery(struct event *event) { return event->pending ? PQ_NOT_READY : 0; }
 int cuEventDestroy_v2(struct event *event) { return free(event), 0; }
 int cuThreadExchangeStreamCaptureMode(int *mode) { return *mode = 0; }
@@ -211,8 +224,14 @@ int cuptiSetThreadIdType(int type) { return type != PQ_THREAD_ID_SYSTEM; }
 int cuptiActivityRegisterTimestampCallback(uint64_t (*clock)(void)) { return now = clock, recording; }
 int cuptiActivityEnable(int kind) { return recording = true, kind == 3; }
 int cuptiGetDeviceId(void *context, uint32_t *device) { return *device = context != streams, !context; }
-int cuptiGetStreamIdEx(void *context, long stream, uint8_t per_thread, uint32_t *id) { return *id = 7 + stream + per_thread, !context; }
 int cuptiActivityGetNumDroppedRecords(void *context, uint32_t stream, size_t *dropped) { return *dropped = 0, context || stream; }
+
+/* With STANDIN_NO_IDS it knows no stream. */
+int cuptiGetStreamIdEx(void *context, long stream, uint8_t per_thread, uint32_t *id) {
+  static int refuses = -1;
+  if (refuses < 0) refuses = getenv("STANDIN_NO_IDS") != NULL;
+  return refuses || context != context_of(stream) ? INVALID_STREAM : (*id = 7 + stream + per_thread, 0);
+}
 
 int cuptiActivityRegisterCallbacks(void (*lend)(uint8_t **, size_t *, size_t *), void (*take)(void *, uint32_t, uint8_t *, size_t, size_t)) {
   return request = lend, complete = take, 0;

@@ -5,6 +5,9 @@
 /* If set, it runs once inside the next launch, after its kernel is queued, as another thread's call could. */
 extern void (*during_launch)(void);
 
+/* A stream of the second device's context, which is not the current one. */
+enum { FOREIGN_STREAM = 7 };
+
 /* With a negative time, its launch fails. */
 struct kernel {
   const char *name;
@@ -27,7 +30,9 @@ int cuStreamSynchronize(long stream);
 int cuCtxSynchronize_v2(void *context); /* any context but null is an idle one on the second device */
 int cuDevicePrimaryCtxRelease(bool last);
 int cuMemcpyDtoH(size_t bytes);
-int cuMemsetD8Async(size_t bytes, long stream);
+int cuMemcpyDtoHAsync(bool pageable, size_t bytes, long stream);
+int cuMemsetD8Async(size_t bytes, long stream); /* takes a microsecond for each 1,000 bytes */
+int cuLaunchGrid(const struct kernel *kernel, long stream);
 int cuStreamBeginCapture(long stream, struct graph *graph);
 int cuStreamEndCapture(long stream); /* refused on another thread than began it */
 int cuEventCreate(struct event **event, unsigned flags);

@@ -84,11 +84,11 @@ bool pq_begin_wait(enum pq_api api, const char *call, int32_t device, uint32_t s
   return true;
 }
 
-void pq_end_wait(void) {
+void pq_end_wait(enum pq_type outcome) {
   int64_t time_ns = pq_now_ns();
   if (!*pq_same_process || !pq_own_thread || pq_own_thread->promised < WAITED_ROOM) return;
   pq_own_thread->promised -= WAITED_ROOM;
-  struct pq_record *waited = start(PQ_WAITED, sizeof *waited, 0, 0, NULL);
+  struct pq_record *waited = start(outcome, sizeof *waited, 0, 0, NULL);
   if (waited) finish(waited, time_ns);
 }
 

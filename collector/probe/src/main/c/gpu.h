@@ -9,7 +9,7 @@
 /* How often a watching thread asks the driver what is running. */
 enum { PQ_WATCH_NS = 20000000 };
 
-static inline bool pq_watching(enum pq_api api) { return pq_config->watch >> api & 1; }
+static inline bool pq_watching(void) { return pq_config->watch; }
 
 /* Never 0. */
 uint64_t pq_name_key(const char *name);
@@ -20,7 +20,7 @@ void pq_write_done(struct pq_thread *thread, const struct pq_op *op, const char 
 
 /* Returns whether pq_end_wait must follow. */
 bool pq_begin_wait(enum pq_api api, const char *call, int32_t device, uint32_t stream);
-void pq_end_wait(void);
+void pq_end_wait(enum pq_type outcome);
 
 void pq_write_device(enum pq_api api, int32_t device, const uint8_t *uuid, const char *name, const char *driver);
 void pq_write_running(enum pq_api api, uint32_t correlation, int64_t asked_ns);

@@ -22,7 +22,7 @@ struct pq_encoding {
 struct pq_config {
   uint32_t version;
   uint8_t region_counters, sample_counters;
-  uint8_t watch; /* a bit for each pq_api whose running kernels the watchdog wants to hear of */
+  uint8_t watch; /* whether the watchdog wants to hear which kernels are running */
   uint8_t unused;
   char socket[24];   /* in the abstract namespace */
   uint8_t token[16]; /* anyone can see the socket's name, but not this */
@@ -75,7 +75,9 @@ enum pq_type {
   PQ_RUNNING,
   PQ_WAIT,
   PQ_WAITED,
-  PQ_NOTICE
+  PQ_NOTICE,
+  PQ_WAIT_FAILED,
+  PQ_DID_NOT_WAIT
 };
 
 /* Sizes are multiples of 8, and names end with a zero. Times are CLOCK_MONOTONIC. */
@@ -186,7 +188,8 @@ struct pq_running {
   int64_t asked_ns;
 };
 
-/* A thread starts to wait. PQ_WAITED, a bare record, ends that. */
+/* A thread starts to wait. A bare record ends that: PQ_WAITED, PQ_WAIT_FAILED if the device's work
+ * went wrong, or PQ_DID_NOT_WAIT if the call was refused or had no need to. */
 struct pq_wait {
   struct pq_record record;
   uint64_t name;
@@ -195,10 +198,11 @@ struct pq_wait {
   uint32_t stream, unused;
 };
 
+/* The code of PQ_FLUSHED is how many microseconds ago the last flush began. */
 enum pq_news { PQ_NO_CUPTI, PQ_CUPTI_BUSY, PQ_CUPTI_FAILED, PQ_FLUSHED, PQ_UNWATCHED };
 
 /* The codes of PQ_UNWATCHED. */
-enum { PQ_EVENT_REFUSED, PQ_LAUNCHES_BLOCK };
+enum { PQ_UNMARKED, PQ_LAUNCHES_BLOCK };
 
 struct pq_notice {
   struct pq_record record;

@@ -8,6 +8,7 @@
 
 enum { PQ_DOMAIN_DRIVER = 1, PQ_SITE_ENTER = 0, PQ_THREAD_ID_SYSTEM = 1, PQ_FLUSH_FORCED = 1, PQ_MULTIPLE_SUBSCRIBERS = 39 };
 enum { PQ_CAPTURE_INVALIDATED = 901, PQ_CAPTURE_UNJOINED = 904 };
+enum { PQ_MEMORY_FAULT = 214, PQ_FIRST_FAULT = 700 /* of a hundred, in work that ran */, PQ_UNKNOWN_FAULT = 999 };
 enum { PQ_DOMAIN_RESOURCE = 3, PQ_CONTEXT_ENDING = 2 /* whose data starts with the context */ };
 enum { PQ_ACTIVITY_COPY = 1, PQ_ACTIVITY_FILL = 2, PQ_ACTIVITY_KERNEL = 10, PQ_ACTIVITY_PEER_COPY = 22 };
 enum { PQ_NOT_READY = 600, PQ_EVENT_WITHOUT_TIMING = 2, PQ_CAPTURE_RELAXED = 2, PQ_STREAM_PER_THREAD = 2 };
@@ -42,18 +43,29 @@ struct pq_cupti_transfer {
   uint64_t graph_node;
 };
 
-/* Arguments of cuLaunchKernel and cuLaunchCooperativeKernel. */
-struct pq_launch_arguments {
-  void *function;
-  uint32_t grid[3], block[3], shared_bytes;
-  void *stream;
-};
-
 /* What the first argument of cuLaunchKernelEx points to. */
 struct pq_launch_settings {
   uint32_t grid[3], block[3], shared_bytes;
   void *stream;
 };
+
+/* Arguments of cuLaunchKernel and cuLaunchCooperativeKernel. */
+struct pq_launch_arguments {
+  void *function;
+  struct pq_launch_settings settings;
+};
+
+/* Where each asynchronous copy and fill has its stream among its arguments. */
+#define PQ_TRANSFERS(X)                                                                                        \
+  X(cuMemcpyAsync, 24) X(cuMemcpyPeerAsync, 40) X(cuMemcpyHtoDAsync_v2, 24) X(cuMemcpyDtoHAsync_v2, 24)        \
+  X(cuMemcpyDtoDAsync_v2, 24) X(cuMemcpyHtoAAsync_v2, 32) X(cuMemcpyAtoHAsync_v2, 32) X(cuMemcpy2DAsync_v2, 8) \
+  X(cuMemcpy3DAsync_v2, 8) X(cuMemcpy3DPeerAsync, 8) X(cuMemsetD8Async, 24) X(cuMemsetD16Async, 24)            \
+  X(cuMemsetD32Async, 24) X(cuMemsetD2D8Async, 40) X(cuMemsetD2D16Async, 40) X(cuMemsetD2D32Async, 40)
+
+/* Those that came between CUDA 12.8 and 13.2. */
+#define PQ_NEWER_TRANSFERS(X)                                                        \
+  X(cuMemcpyBatchAsync, 64) X(cuMemcpy3DBatchAsync, 32) X(cuMemcpyBatchAsync_v2, 56) \
+  X(cuMemcpy3DBatchAsync_v2, 24) X(cuMemcpyWithAttributesAsync, 32) X(cuMemcpy3DWithAttributesAsync, 16)
 
 #define PQ_CUPTI_FUNCTIONS(X)                                                                           \
   X(cuptiSubscribe, void **, void (*)(void *, int, uint32_t, const struct pq_cupti_call *), void *)     \
@@ -74,6 +86,7 @@ struct pq_launch_settings {
   X(cuDriverGetVersion, int *) X(cuDeviceGetCount, int *) X(cuDeviceGetName, char *, int, int)     \
   X(cuDeviceGetUuid_v2, uint8_t *, int) X(cuEventCreate, void **, unsigned)                        \
   X(cuEventRecord, void *, void *) X(cuEventQuery, void *) X(cuEventDestroy_v2, void *)            \
-  X(cuThreadExchangeStreamCaptureMode, int *) X(cuStreamIsCapturing, void *, int *)
+  X(cuThreadExchangeStreamCaptureMode, int *) X(cuStreamIsCapturing, void *, int *)            \
+  X(cuStreamGetCtx, void *, void **)
 
 #endif

@@ -94,10 +94,11 @@ static struct pq_ticker ticker = {.tick = flush, .period_ns = FLUSH_NS};
 
 static void flush_at_exit(void) {
   if (!pq_stop_ticker(&ticker)) return;
+  int64_t began_ns = pq_now_ns();
   flush();
   exiting = true;
   pq_cuda.cuptiActivityFlushAll(PQ_FLUSH_FORCED);
-  pq_write_notice(PQ_FLUSHED, 0);
+  pq_write_notice(PQ_FLUSHED, (pq_now_ns() - began_ns) / 1000 + 1);
 }
 
 void pq_cuda_start_flushing(void) {

@@ -1,65 +1,24 @@
 /* Hears of launches and waits as the program makes them, by callbacks on the driver's functions. */
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "cuda.h"
+#include "functions.h"
 
 enum { MOST_CALLBACKS = 2048 };
 
-enum action {
-  IGNORE, LAUNCH, LAUNCH_EX, LAUNCH_GRAPH, COPY, BLOCKING_COPY, FILL, ENQUEUE, WAIT, WAIT_STREAM, WAIT_GIVEN_CONTEXT, WAIT_CONTEXT,
-  BEGIN_CAPTURE, END_CAPTURE, MAKE_STREAM, DESTROY_STREAM, MAKE_EVENT, DESTROY_EVENT, DESTROY_CONTEXT, UNLOAD
-};
+/* A call that only sometimes waits takes a few microseconds when it does not. */
+enum { SHORTEST_WAIT_NS = 50000 };
 
-/* Callback numbers differ between versions, so functions are chosen by name. The first match holds. */
-static const struct {
-  const char *pattern;
-  enum action action;
-} actions[] = {
-    {"cuLaunchKernelEx*", LAUNCH_EX},  {"cuLaunchKernel*", LAUNCH},           {"cuLaunchCooperativeKernelMulti*", IGNORE},
-    {"cuLaunchCooperativeKernel*", LAUNCH}, {"cuGraphLaunch*", LAUNCH_GRAPH}, {"cuMemcpy*Async*", COPY},
-    {"cuMemcpyHtoD*", BLOCKING_COPY},  {"cuCtxSynchronize_v2", WAIT_GIVEN_CONTEXT},
-    {"cuStreamWait*", ENQUEUE},        {"cuLaunchHostFunc*", ENQUEUE},        {"cuStreamAddCallback*", ENQUEUE},
-    {"cuStreamBatchMemOp*", ENQUEUE},  {"cuWaitExternalSemaphores*", ENQUEUE}, {"cuMemPrefetch*", ENQUEUE},
-    {"cuMemcpy*toD*", COPY},           {"cuMemcpy*", BLOCKING_COPY},          {"cuMemset*", FILL},
-    {"cuStreamSynchronize*", WAIT_STREAM}, {"cuCtxSynchronize*", WAIT_CONTEXT}, {"cuEventSynchronize*", WAIT},
-    {"cuStreamBeginCapture*", BEGIN_CAPTURE}, {"cuStreamEndCapture*", END_CAPTURE}, {"cuStreamCreate*", MAKE_STREAM},
-    {"cuStreamDestroy*", DESTROY_STREAM}, {"cuEventCreate*", MAKE_EVENT},     {"cuEventDestroy*", DESTROY_EVENT},
-    {"cuCtxDestroy*", DESTROY_CONTEXT}, {"cuDevicePrimaryCtxReset*", DESTROY_CONTEXT}, {"cuDevicePrimaryCtxRelease*", DESTROY_CONTEXT},
-    {"cuModuleUnload*", UNLOAD},       {"cuLibraryUnload*", UNLOAD},
-};
+/* A call's scratch word holds its mark, and this bit. */
+enum { WAITING = 1 };
 
-static struct callback {
-  uint8_t action;
-  bool per_thread; /* whether its null stream is the thread's own */
-  char name[46];
-} callbacks[MOST_CALLBACKS];
+static struct pq_cuda_function functions[MOST_CALLBACKS];
 
 __thread bool pq_cuda_inside;
 bool pq_cuda_forked;
 
 static _Atomic int captures;
-static _Atomic unsigned destroyed = 1; /* outdates what threads remember of streams */
-
-struct place {
-  int32_t device;
-  uint32_t stream;
-};
-
-static struct place locate(void *context, void *stream, bool per_thread) {
-  static __thread struct {
-    void *context, *stream;
-    unsigned stamp;
-    struct place place;
-  } last;
-  unsigned stamp = 2 * destroyed + per_thread;
-  if (last.context != context || last.stream != stream || last.stamp != stamp) {
-    last = (__typeof__(last)){context, stream, stamp, {-1, 0}};
-    if (pq_cuda.cuptiGetDeviceId(context, (uint32_t *)&last.place.device) != 0) last.place.device = -1;
-    if (pq_cuda.cuptiGetStreamIdEx(context, stream, per_thread, &last.place.stream) != 0) last.place.stream = 0;
-  }
-  return last.place;
-}
+static __thread int64_t wait_began_ns;
 
 /* The driver cannot be asked before cuInit has returned, so this waits for the first launch or wait. */
 static void begin_work(void) {
@@ -87,7 +46,7 @@ enum fate { RUNS, CAPTURED, UNKNOWN };
 
 /* Other streams go on running beside a capture, and a stream can join one with no call that says so. */
 static enum fate fate_in(void *stream) {
-  if (captures == 0 && !pq_watching(PQ_CUDA)) return RUNS;
+  if (captures == 0 && !pq_watching()) return RUNS;
   int capturing = 0;
   pq_cuda_inside = true;
   int error = pq_cuda.cuStreamIsCapturing(stream, &capturing);
@@ -95,72 +54,80 @@ static enum fate fate_in(void *stream) {
   return error ? UNKNOWN : capturing ? CAPTURED : RUNS;
 }
 
-static void enter_launch(const struct callback *callback, const struct pq_cupti_call *call) {
-  struct pq_op op = {.correlation = call->correlation, .api = PQ_CUDA, .kind = PQ_KERNEL};
-  const char *name = call->symbol;
-  const uint32_t *shape = NULL;
-  void *stream;
-  if (callback->action == LAUNCH) {
-    const struct pq_launch_arguments *arguments = call->arguments;
-    shape = arguments->grid;
-    stream = arguments->stream;
-  } else if (callback->action == LAUNCH_EX) {
-    const struct pq_launch_settings *settings = *(const struct pq_launch_settings *const *)call->arguments;
-    if (!settings) return;
-    shape = settings->grid;
-    stream = settings->stream;
-  } else {
-    name = callback->name;
-    stream = ((void *const *)call->arguments)[1];
-    op.flags = PQ_GRAPH;
-  }
-  void *handle = stream || !callback->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD;
-  enum fate fate = fate_in(handle);
+static void announce(const struct pq_cuda_function *function, const struct pq_cupti_call *call, struct pq_op *op, const char *name, void *stream) {
+  void *handle = stream || !function->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD;
+  enum fate fate = op->kind != PQ_KERNEL && function->stream_at == UNKNOWN_STREAM ? UNKNOWN : fate_in(handle);
   /* It never runs, and an event would be captured with it. */
   if (fate == CAPTURED) return;
-  if (fate == UNKNOWN) op.flags |= PQ_TENTATIVE;
-  for (int i = 0; shape && i < 3; i++) {
-    op.grid[i] = shape[i];
-    memcpy(&op.block[i], (const char *)shape + (3 + i) * sizeof *shape, sizeof *shape);
-  }
-  struct place place = locate(call->context, stream, callback->per_thread);
-  op.device = place.device;
-  op.stream = place.stream;
-  op.name = name ? pq_cuda_name_key(name) : 0;
-  pq_write_launch(&op, name, pq_now_ns());
-  if (pq_watching(PQ_CUDA))
-    *call->scratch = (uintptr_t)(fate == RUNS ? pq_cuda_mark_before(call->context, handle, place.stream, call->correlation) : &pq_cuda_unmarked);
+  struct pq_cuda_place place = fate == RUNS ? pq_cuda_locate(call->context, stream, function->per_thread) : PQ_NOWHERE;
+  if (fate == UNKNOWN) op->flags |= PQ_TENTATIVE;
+  op->correlation = call->correlation;
+  op->api = PQ_CUDA;
+  op->device = place.device;
+  op->stream = place.stream;
+  op->name = name ? pq_cuda_name_key(name) : 0;
+  pq_write_launch(op, name, pq_now_ns());
+  if (pq_watching()) *call->scratch |= (uintptr_t)(fate == RUNS ? pq_cuda_mark_before(call->context, handle, place, call->correlation) : &pq_cuda_unmarked);
 }
 
-static void exit_launch(const struct pq_cupti_call *call) {
-  if (*call->scratch) pq_cuda_mark_after((void *)(uintptr_t)*call->scratch, *call->result == 0);
+static void enter_kernel(const struct pq_cuda_function *function, const struct pq_cupti_call *call, const struct pq_launch_settings *settings) {
+  struct pq_op op = {.kind = PQ_KERNEL};
+  for (int i = 0; i < 3; i++) {
+    op.grid[i] = settings->grid[i];
+    op.block[i] = settings->block[i];
+  }
+  announce(function, call, &op, call->symbol, settings->stream);
+}
+
+/* A copy of nothing, or within the host, puts nothing on the device. */
+static void enter_transfer(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
+  bool fill = function->action == FILL;
+  announce(function, call, &(struct pq_op){.kind = fill ? PQ_FILL : PQ_COPY, .flags = PQ_TENTATIVE}, fill ? "Memset" : "Memcpy",
+           function->stream_at < 0 ? NULL : *(void *const *)((const char *)call->arguments + function->stream_at));
+}
+
+static void exit_operation(const struct pq_cupti_call *call) {
+  struct pq_cuda_mark *mark = (void *)(uintptr_t)(*call->scratch & ~(uint64_t)WAITING);
+  if (mark) pq_cuda_mark_after(mark, *call->result == 0);
   if (*call->result != 0)
     pq_write_done(pq_thread(), &(struct pq_op){.correlation = call->correlation, .api = PQ_CUDA, .status = PQ_REFUSED}, NULL, 0, 0, 0);
 }
 
-static bool enter_wait(const struct callback *callback, const struct pq_cupti_call *call) {
-  struct place place = {-1, 0};
-  if (callback->action == WAIT_STREAM) place = locate(call->context, *(void *const *)call->arguments, callback->per_thread);
-  void *given = callback->action == WAIT_GIVEN_CONTEXT ? *(void *const *)call->arguments : NULL;
-  if (callback->action >= WAIT_GIVEN_CONTEXT) place.device = locate(given ? given : call->context, NULL, false).device;
-  return pq_begin_wait(PQ_CUDA, callback->name, place.device, place.stream);
+static void enter_wait(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
+  struct pq_cuda_place place = PQ_NOWHERE;
+  void *given = function->action == WAIT_STREAM || function->action == WAIT_GIVEN_CONTEXT ? *(void *const *)call->arguments : NULL;
+  if (function->action == WAIT_STREAM) place = pq_cuda_locate(call->context, given, function->per_thread);
+  if (function->action == WAIT_GIVEN_CONTEXT || function->action == WAIT_CONTEXT) place.device = pq_cuda_device_of(given ? given : call->context);
+  if (function->waits == SOMETIMES) wait_began_ns = pq_now_ns();
+  if (pq_begin_wait(PQ_CUDA, function->name, place.device, place.stream)) *call->scratch |= WAITING;
 }
 
-static void on_enter(const struct callback *callback, const struct pq_cupti_call *call) {
+static void exit_wait(const struct pq_cuda_function *function, int result) {
+  bool fault = (result >= PQ_FIRST_FAULT && result < PQ_FIRST_FAULT + 100) || result == PQ_MEMORY_FAULT || result == PQ_UNKNOWN_FAULT;
+  bool brief = function->waits == SOMETIMES && pq_now_ns() - wait_began_ns < SHORTEST_WAIT_NS;
+  pq_end_wait(brief || (result && !fault) ? PQ_DID_NOT_WAIT : fault ? PQ_WAIT_FAILED : PQ_WAITED);
+}
+
+static void on_enter(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
   *call->scratch = 0;
-  if (callback->action <= WAIT_CONTEXT) begin_work_once();
-  if (callback->action <= ENQUEUE && pq_watching(PQ_CUDA)) pq_cuda_enter_enqueue(call->context);
-  switch (callback->action) {
-  case LAUNCH: case LAUNCH_EX: case LAUNCH_GRAPH:
-    enter_launch(callback, call);
+  if (function->action <= WAIT_CONTEXT) begin_work_once();
+  if (function->action <= ENQUEUE && pq_watching()) pq_cuda_enter_enqueue(pq_cuda_device_of(call->context));
+  if (function->waits) enter_wait(function, call);
+  switch (function->action) {
+  case LAUNCH:
+    enter_kernel(function, call, &((const struct pq_launch_arguments *)call->arguments)->settings);
     break;
-  case COPY: case FILL: case BLOCKING_COPY:
-    if (callback->action == BLOCKING_COPY) *call->scratch = enter_wait(callback, call);
-    pq_write_launch(&(struct pq_op){.correlation = call->correlation, .api = PQ_CUDA, .kind = callback->action == FILL ? PQ_FILL : PQ_COPY,
-                                    .flags = PQ_TENTATIVE, .device = -1}, NULL, pq_now_ns());
+  case LAUNCH_EX:
+    if (*(void *const *)call->arguments) enter_kernel(function, call, *(void *const *)call->arguments);
     break;
-  case WAIT: case WAIT_STREAM: case WAIT_GIVEN_CONTEXT: case WAIT_CONTEXT:
-    *call->scratch = enter_wait(callback, call);
+  case LAUNCH_GRAPH:
+    announce(function, call, &(struct pq_op){.kind = PQ_KERNEL, .flags = PQ_GRAPH}, function->name, ((void *const *)call->arguments)[1]);
+    break;
+  case COPY: case FILL:
+    enter_transfer(function, call);
+    break;
+  case OLD_LAUNCH:
+    if (pq_watching()) *call->scratch = (uintptr_t)&pq_cuda_unmarked;
     break;
   case BEGIN_CAPTURE:
     captures++;
@@ -179,15 +146,11 @@ static void end_capture(void) {
   }
 }
 
-static void on_exit_from(const struct callback *callback, const struct pq_cupti_call *call) {
+static void on_exit_from(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
   bool succeeded = *call->result == 0;
-  switch (callback->action) {
-  case LAUNCH: case LAUNCH_EX: case LAUNCH_GRAPH:
-    exit_launch(call);
-    break;
-  case BLOCKING_COPY: case WAIT: case WAIT_STREAM: case WAIT_GIVEN_CONTEXT: case WAIT_CONTEXT:
-    if (*call->scratch) pq_end_wait();
-    break;
+  if (*call->scratch & WAITING) exit_wait(function, *call->result);
+  if (function->action <= OLD_LAUNCH) exit_operation(call);
+  switch (function->action) {
   case BEGIN_CAPTURE:
     if (!succeeded) end_capture();
     break;
@@ -196,14 +159,14 @@ static void on_exit_from(const struct callback *callback, const struct pq_cupti_
     if (succeeded || *call->result == PQ_CAPTURE_INVALIDATED || *call->result == PQ_CAPTURE_UNJOINED) end_capture();
     break;
   case MAKE_STREAM: case MAKE_EVENT: case DESTROY_EVENT:
-    if (succeeded) pq_count_object(callback->action == MAKE_STREAM ? PQ_QUEUES_MADE : callback->action == MAKE_EVENT ? PQ_EVENTS_MADE : PQ_EVENTS_RELEASED);
+    if (succeeded) pq_count_object(function->action == MAKE_STREAM ? PQ_QUEUES_MADE : function->action == MAKE_EVENT ? PQ_EVENTS_MADE : PQ_EVENTS_RELEASED);
     break;
   case DESTROY_STREAM:
-    destroyed++;
+    pq_cuda_forget_places();
     if (succeeded) pq_count_object(PQ_QUEUES_RELEASED);
     break;
   case DESTROY_CONTEXT:
-    destroyed++;
+    pq_cuda_forget_places();
     pq_cuda_forget_names();
     pq_cuda_resume_watching();
     break;
@@ -211,7 +174,7 @@ static void on_exit_from(const struct callback *callback, const struct pq_cupti_
     pq_cuda_forget_names();
     break;
   }
-  if (callback->action <= ENQUEUE && pq_watching(PQ_CUDA)) pq_cuda_leave_enqueue();
+  if (function->action <= ENQUEUE && pq_watching()) pq_cuda_leave_enqueue();
 }
 
 static void on_call(void *unused, int domain, uint32_t id, const struct pq_cupti_call *call) {
@@ -220,24 +183,20 @@ static void on_call(void *unused, int domain, uint32_t id, const struct pq_cupti
   /* Releasing a primary context seldom destroys it. This tells when it does. */
   if (domain == PQ_DOMAIN_RESOURCE && id == PQ_CONTEXT_ENDING) pq_cuda_forget_context(*(void *const *)call);
   if (domain != PQ_DOMAIN_DRIVER || id >= MOST_CALLBACKS || pq_cuda_inside) return;
-  if (call->site == PQ_SITE_ENTER) on_enter(&callbacks[id], call);
-  else on_exit_from(&callbacks[id], call);
+  if (call->site == PQ_SITE_ENTER) on_enter(&functions[id], call);
+  else on_exit_from(&functions[id], call);
 }
 
 static int enable_callbacks(void *subscriber) {
   for (uint32_t id = 1; id < MOST_CALLBACKS; id++) {
     const char *name = NULL;
     if (pq_cuda.cuptiGetCallbackName(PQ_DOMAIN_DRIVER, id, &name) != 0 || !name) continue;
-    size_t i = 0, count = sizeof actions / sizeof *actions;
-    while (i < count && fnmatch(actions[i].pattern, name, 0) != 0) i++;
-    if (i == count || actions[i].action == IGNORE || (actions[i].action == ENQUEUE && !pq_watching(PQ_CUDA))) continue;
-    callbacks[id].action = actions[i].action;
-    callbacks[id].per_thread = strstr(name, "_pt");
-    snprintf(callbacks[id].name, sizeof callbacks[id].name, "%.*s", (int)strcspn(name, "_"), name);
+    functions[id] = pq_cuda_function_named(name);
+    if (functions[id].action == IGNORE || (functions[id].action == ENQUEUE && !pq_watching())) continue;
     int error = pq_cuda.cuptiEnableCallback(1, subscriber, PQ_DOMAIN_DRIVER, id);
     if (error) return error;
   }
-  return pq_watching(PQ_CUDA) ? pq_cuda.cuptiEnableCallback(1, subscriber, PQ_DOMAIN_RESOURCE, PQ_CONTEXT_ENDING) : 0;
+  return pq_watching() ? pq_cuda.cuptiEnableCallback(1, subscriber, PQ_DOMAIN_RESOURCE, PQ_CONTEXT_ENDING) : 0;
 }
 
 static void note_fork(void) { pq_cuda_forked = true; }

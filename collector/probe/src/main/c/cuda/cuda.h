@@ -25,13 +25,27 @@ void pq_cuda_start_flushing(void);
 uint64_t pq_cuda_name_key(const char *name);
 void pq_cuda_forget_names(void);
 
-/* Watching: an event goes into the stream before and after each launch. */
-extern struct pq_cuda_mark pq_cuda_unmarked; /* stands for a launch whose first event could not be placed */
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation);
+/* A stream is 0 and a device -1 where they are unknown. */
+struct pq_cuda_place {
+  int32_t device;
+  uint32_t stream;
+};
+
+#define PQ_NOWHERE ((struct pq_cuda_place){-1, 0})
+
+struct pq_cuda_place pq_cuda_locate(void *context, void *stream, bool per_thread);
+int32_t pq_cuda_device_of(void *context);
+
+/* Says that a stream or a context is gone, whose address may come back. */
+void pq_cuda_forget_places(void);
+
+/* Watching: an event goes into the stream before and after each launch, copy and fill. */
+extern struct pq_cuda_mark pq_cuda_unmarked; /* stands for one whose first event could not be placed */
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, struct pq_cuda_place place, uint32_t correlation);
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched);
 
 /* Brackets a call that may put anything in a stream. */
-void pq_cuda_enter_enqueue(void *context);
+void pq_cuda_enter_enqueue(int32_t device);
 void pq_cuda_leave_enqueue(void);
 
 /* Brackets a stream capture, or a call that may destroy a context. */

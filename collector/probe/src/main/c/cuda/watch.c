@@ -1,23 +1,25 @@
 /* Tells the recorder which kernel is running, which CUPTI cannot say without spoiling its record.
  *
- * An event goes into the stream on each side of a launch. With the first complete and the second
- * not, the kernel is ready: nothing in its stream, and no event, holds it back. It may still be
- * waiting behind another stream's kernel, so it counts as running only once it has been the one
- * ready kernel of its context on two looks in a row.
+ * An event goes into the stream on each side of a launch, copy or fill. With the first complete and
+ * the second not, the work is ready: nothing in its stream, and no event, holds it back. It may still
+ * be waiting behind another stream's, so it counts as running only once it has been the process's one
+ * piece of ready work on its device on two looks in a row.
  *
- * That holds only if every launch has its events, and nothing else lies between them. So a launch
- * that overlaps another thread's call is never said to run, and one without events ends the watch.
+ * That holds only if all work has its events, and nothing else lies between them. So a launch that
+ * overlaps another thread's call is never said to run, and work without events ends the watch.
  */
 #include <stdlib.h>
 
 #include "cuda.h"
 
-enum { MOST_MARKS = 1 << 16, MOST_STREAMS = 256, CONTEXT_BITS = 6 };
+enum { MOST_MARKS = 1 << 16, MOST_STREAMS = 256, MOST_DEVICES = 64 };
 
 struct pq_cuda_mark {
   struct pq_cuda_mark *next;
   void *context, *stream, *before, *after;
-  uint32_t stream_id, correlation;
+  uintptr_t lane; /* with its context and stream's handle, the same only within one stream */
+  int32_t device;
+  uint32_t correlation;
   int looks_alone;
   enum { LAUNCHING, LAUNCHED, REFUSED } state;
   bool crowded; /* whether another thread's work may lie between its events */
@@ -29,8 +31,8 @@ static int listed, pauses;
 static _Atomic bool blind;
 struct pq_cuda_mark pq_cuda_unmarked;
 
-/* By context: how many calls that enqueue have begun, above how many are in progress. */
-static _Atomic uint64_t enqueues[1 << CONTEXT_BITS];
+/* By device: how many calls that enqueue have begun, above how many are in progress. */
+static _Atomic uint64_t enqueues[MOST_DEVICES];
 
 /* The driver may make one call into several. Only the outermost counts. */
 static __thread struct {
@@ -39,9 +41,9 @@ static __thread struct {
   uint64_t on_entry;
 } own_call;
 
-void pq_cuda_enter_enqueue(void *context) {
+void pq_cuda_enter_enqueue(int32_t device) {
   if (own_call.depth++) return;
-  own_call.counter = &enqueues[(uintptr_t)context * 0x9e3779b97f4a7c15u >> (64 - CONTEXT_BITS)];
+  own_call.counter = &enqueues[(uint32_t)device % MOST_DEVICES];
   own_call.on_entry = *own_call.counter += UINT64_C(1) << 32 | 1;
 }
 
@@ -56,43 +58,62 @@ static void recycle(struct pq_cuda_mark *mark) {
   spare = mark;
 }
 
-/* Drops the finished marks, and returns each stream's oldest other one. -1 if there are too many. */
-static int find_heads(struct pq_cuda_mark **heads) {
+/* A stream's oldest unfinished mark, and whether any work in the stream is ready. */
+struct head {
+  struct pq_cuda_mark *mark;
+  bool ready, settled;
+};
+
+static bool same_stream(const struct pq_cuda_mark *a, const struct pq_cuda_mark *b) {
+  return a->lane == b->lane && a->stream == b->stream && a->context == b->context;
+}
+
+/* Calls that overlap may be listed out of their stream's order. No later work can pass any other. */
+static bool in_order(const struct pq_cuda_mark *mark) { return mark->state == LAUNCHED && !mark->crowded; }
+
+/* Drops the finished marks, and returns the number of streams with others. -1 if there are too many. */
+static int find_heads(struct head *heads) {
   int count = 0;
   struct pq_cuda_mark **link = &first;
   while (*link) {
     struct pq_cuda_mark *mark = *link;
     int i = 0;
-    while (i < count && (heads[i]->stream_id != mark->stream_id || heads[i]->context != mark->context)) i++;
+    while (i < count && !same_stream(heads[i].mark, mark)) i++;
     if (i == MOST_STREAMS) return -1;
-    if (mark->state == REFUSED || (i == count && mark->state == LAUNCHED && pq_cuda.cuEventQuery(mark->after) != PQ_NOT_READY)) {
+    bool open = i == count || !heads[i].settled;
+    if (mark->state == REFUSED || (open && mark->state == LAUNCHED && pq_cuda.cuEventQuery(mark->after) != PQ_NOT_READY)) {
       *link = mark->next;
       if (!*link) last = link;
       listed--;
       recycle(mark);
       continue;
     }
-    if (i == count) heads[count++] = mark;
+    if (i == count) heads[count++].mark = mark;
+    if (open) {
+      heads[i].ready = pq_cuda.cuEventQuery(mark->before) == 0;
+      heads[i].settled = heads[i].ready || in_order(mark);
+    }
     link = &mark->next;
   }
   return count;
+}
+
+/* Contexts need not take turns: green ones share a device as streams do. */
+static bool may_share_device(const struct pq_cuda_mark *a, const struct pq_cuda_mark *b) {
+  return a->device == b->device || a->device < 0 || b->device < 0;
 }
 
 static void look(void) {
   pq_cuda_inside = true;
   /* In the default mode, a query from any thread would break a capture. */
   if (!relaxed) relaxed = pq_cuda.cuThreadExchangeStreamCaptureMode(&(int){PQ_CAPTURE_RELAXED}) == 0;
-  struct pq_cuda_mark *heads[MOST_STREAMS];
-  bool ready[MOST_STREAMS];
+  struct head heads[MOST_STREAMS];
   pthread_mutex_lock(&lock);
   int count = pauses || blind ? 0 : find_heads(heads);
-  /* Overlapping calls may be listed out of their stream's order, so any work there could be running. */
-  for (int i = 0; i < count; i++)
-    ready[i] = heads[i]->crowded || heads[i]->state == LAUNCHING || pq_cuda.cuEventQuery(heads[i]->before) == 0;
   for (int i = 0; i < count; i++) {
-    struct pq_cuda_mark *mark = heads[i];
-    bool alone = ready[i] && !mark->crowded && mark->state == LAUNCHED;
-    for (int j = 0; j < count; j++) alone &= j == i || !ready[j] || heads[j]->context != mark->context;
+    struct pq_cuda_mark *mark = heads[i].mark;
+    bool alone = heads[i].ready && in_order(mark);
+    for (int j = 0; j < count; j++) alone &= j == i || !heads[j].ready || !may_share_device(heads[j].mark, mark);
     if (mark->looks_alone < 2) mark->looks_alone = alone ? mark->looks_alone + 1 : 0;
     int64_t asked_ns = pq_now_ns();
     if (mark->looks_alone == 2 && pq_cuda.cuEventQuery(mark->after) == PQ_NOT_READY) pq_write_running(PQ_CUDA, mark->correlation, asked_ns);
@@ -133,10 +154,12 @@ static struct pq_cuda_mark *take_mark(void *context) {
   return NULL;
 }
 
-static struct pq_cuda_mark *place_mark(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
+static struct pq_cuda_mark *place_mark(void *context, void *stream, struct pq_cuda_place place, uint32_t correlation) {
   struct pq_cuda_mark *mark = take_mark(context);
   if (!mark) return &pq_cuda_unmarked;
-  *mark = (struct pq_cuda_mark){NULL, context, stream, mark->before, mark->after, stream_id, correlation, 0, LAUNCHING, false};
+  /* Two threads' default streams have one handle, so without CUPTI's number the thread tells them apart. */
+  *mark = (struct pq_cuda_mark){.context = context, .stream = stream, .before = mark->before, .after = mark->after, .state = LAUNCHING,
+                                .lane = place.stream ? place.stream : (uintptr_t)&own_call, .device = place.device, .correlation = correlation};
   /* Recording can wait for room in the queue, so it is done without the lock. */
   bool placed = pq_cuda.cuEventRecord(mark->before, stream) == 0;
   pthread_mutex_lock(&lock);
@@ -152,12 +175,12 @@ static struct pq_cuda_mark *place_mark(void *context, void *stream, uint32_t str
   return placed ? mark : &pq_cuda_unmarked;
 }
 
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, uint32_t stream_id, uint32_t correlation) {
+struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, struct pq_cuda_place place, uint32_t correlation) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
   if (blind) return NULL;
   pq_cuda_inside = true;
-  struct pq_cuda_mark *mark = place_mark(context, stream, stream_id, correlation);
+  struct pq_cuda_mark *mark = place_mark(context, stream, place, correlation);
   pq_cuda_inside = false;
   return mark;
 }
@@ -166,7 +189,7 @@ void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched) {
   pq_cuda_inside = true;
   bool recorded = launched && mark != &pq_cuda_unmarked && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
   pq_cuda_inside = false;
-  if (launched && !recorded) give_up(PQ_EVENT_REFUSED);
+  if (launched && !recorded) give_up(PQ_UNMARKED);
   pthread_mutex_lock(&lock);
   mark->crowded = (uint32_t)own_call.on_entry != 1 || *own_call.counter != own_call.on_entry;
   mark->state = recorded ? LAUNCHED : REFUSED;

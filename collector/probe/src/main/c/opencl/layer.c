@@ -76,7 +76,7 @@ static word enqueue(const struct enqueue *call, word *a) {
   pq_write_launch(&op, name, launch_ns);
   word result = forward(call->slot, a);
   uint64_t call_ns = pq_now_ns() - launch_ns;
-  if (waiting) pq_end_wait();
+  if (waiting) pq_end_wait(PQ_WAITED);
 
   if ((is_map ? *(int32_t *)a[call->arguments - 1] : (int32_t)result) != 0) {
     op.status = PQ_REFUSED;
@@ -85,7 +85,7 @@ static word enqueue(const struct enqueue *call, word *a) {
   }
   word event = programs_event ? *programs_event : own_event;
   word token = (word)op.correlation << 32 | (call_ns < UINT32_MAX ? call_ns : UINT32_MAX);
-  struct pq_cl_watched *watched = call->kind == PQ_KERNEL && pq_watching(PQ_OPENCL) ? pq_cl_watch(event, op.correlation, queue, token) : NULL;
+  struct pq_cl_watched *watched = call->kind == PQ_KERNEL && pq_watching() ? pq_cl_watch(event, op.correlation, queue, token) : NULL;
   /* An event outlives its callbacks, so the layer holds no reference that the program could see. */
   if ((int32_t)pq_cl_call(SLOT_SetEventCallback, event, OCL_COMPLETE, watched ? (word)on_watched_complete : (word)on_complete,
                           watched ? (word)watched : token, 0) != 0) {
@@ -120,7 +120,7 @@ PQ_CL_ENQUEUES(WRAPPER)
 static word await(int slot, const char *name, struct pq_cl_queue queue, word a, word b) {
   bool waiting = pq_begin_wait(PQ_OPENCL, name, queue.stream ? queue.device : -1, queue.stream);
   word result = pq_cl_call(slot, a, b, 0, 0, 0);
-  if (waiting) pq_end_wait();
+  if (waiting) pq_end_wait(PQ_WAITED);
   return result;
 }
 

@@ -3,7 +3,6 @@ package dev.perfquet.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.perfquet.formats.store.Store;
 import dev.perfquet.formats.table.GpuDevices;
 import dev.perfquet.formats.table.GpuOps;
@@ -15,52 +14,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/// The CUDA path, against a stand-in for the driver and CUPTI. scripts/check-nvidia does this on a
-/// real GPU.
-class CudaTest extends EndToEnd {
+/// The rows that CUDA work leaves.
+class CudaTest extends OnStandIn {
   private static final String TOOLKIT = "/usr/local/cuda/include";
-
-  private String cuda;
-
-  @BeforeEach
-  void compile() {
-    need("recording");
-    cli.compile("standin-cuda.c", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1");
-    // Laid out as pip installs them beside PyTorch. Both only forward to the stand-in.
-    cli.shell(
-            """
-        set -e; mv standin-cuda libcuda.so.1; mkdir -p nvidia/cuda_{runtime,cupti}/lib
-        for name in cuda_runtime/lib/libcudart.so.12 cuda_cupti/lib/libcupti.so.12; do
-          cc -shared -o nvidia/$name -Wl,--no-as-needed,-rpath,$PWD libcuda.so.1
-        done""")
-        .ok();
-    cuda =
-        cli.compile(
-            "cuda.c",
-            "-Wl,--no-as-needed,-rpath," + folder,
-            "libcuda.so.1",
-            folder + "/nvidia/cuda_runtime/lib/libcudart.so.12");
-  }
-
-  private Cli.Result record(String... arguments) {
-    return cli.run(Cli.join(List.of("record"), arguments));
-  }
-
-  private Map<String, Long> tally(Function<Row, String> key) {
-    return cli.rows(GpuOps.TABLE).stream()
-        .collect(Collectors.groupingBy(key, Collectors.counting()));
-  }
-
-  private Map<String, Long> outcomes() {
-    return tally(op -> op.text(GpuOps.NAME) + " " + op.text(GpuOps.STATUS));
-  }
 
   private static void needToolkit() {
     assumeTrue(
@@ -134,6 +92,8 @@ class CudaTest extends EndToEnd {
     assertThat(record(cuda, "profiled").ok().err()).contains("another profiler");
     assertThat(Cli.findings(cli.report(), "profiler-busy").getFirst().get("severity").asText())
         .isEqualTo("warning");
+    assertThat(record(cuda, "robbed").ok().err()).contains("another profiler");
+    assertThat(Cli.findings(cli.report(), "profiler-busy")).hasSize(1);
     record("env", "PERFQUET_CUPTI=/nowhere", cuda, "steps").ok();
     assertThat(Cli.findings(cli.report(), "gpu-time-invalid").getFirst().get("message").asText())
         .contains("no CUPTI");
@@ -153,43 +113,39 @@ class CudaTest extends EndToEnd {
   }
 
   @Test
-  void anEndlessKernelIsKilledAndNamedThoughCuptiDeliversNothing() {
-    assertThat(
-            record(
-                    "--deadline",
-                    "*gemm*=100ms",
-                    "--on-overrun",
-                    "kill",
-                    "--grace",
-                    "200ms",
-                    cuda,
-                    "endless",
-                    "1")
-                .status())
-        .isEqualTo(124);
-    assertThat(watchdogSteps()).containsExactly("overrun", "signalled", "killed", "gone");
-    assertThat(tally(op -> op.text(GpuOps.STATUS)))
-        .isEqualTo(Map.of("untimed", 8L, "unfinished", 2L));
-    JsonNode report = cli.report();
-    for (String check : List.of("watchdog", "gpu-unfinished")) {
-      assertThat(Cli.findings(report, check).getFirst().get("subject").asText())
-          .isEqualTo("gemm_endless");
-    }
+  void aWaitForAnotherDevicesStreamIsPlacedThere() {
+    record(cuda, "hang").ok();
+    assertThat(cli.rows(GpuWaits.TABLE))
+        .extracting(wait -> wait.number(GpuWaits.DEVICE) + " " + wait.number(GpuWaits.STREAM))
+        .containsExactly("1 14");
+    assertThat(outcomes()).isEqualTo(Map.of("gemm_endless unfinished", 1L));
   }
 
   @Test
-  void captureEventsOtherStreamsAndALongQueueTriggerNothingAndLoseNoTimes() {
-    record("--deadline", "*gemm*=400ms", "--on-overrun", "kill", "--grace", "1ms", cuda, "healthy")
-        .ok();
-    assertThat(watchdogSteps()).isEmpty();
-    assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 10_004L));
+  void aCopyIsAWaitWhenItBlocksAndHasItsRowAfterASuddenExit() {
+    record(cuda, "copies").ok();
+    assertThat(outcomes()).isEqualTo(Map.of("gemm_long complete", 1L, "Memcpy DtoH complete", 21L));
+    // A call that is preempted is kept too.
+    assertThat(cli.rows(GpuWaits.TABLE))
+        .hasSizeBetween(1, 10)
+        .allMatch(wait -> wait.text(GpuWaits.CALL).equals("cuMemcpyDtoHAsync"));
+    record(cuda, "copies", "1").ok();
+    assertThat(tally(op -> op.text(GpuOps.KIND) + " " + op.number(GpuOps.STREAM)))
+        .isEqualTo(Map.of("kernel 8", 1L, "copy 8", 21L));
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"beside-capture", "released", "shared-stream", "slow-return"})
-  void aKernelBehindWorkThatIsHardToSeeIsLeftAlone(String mode) {
-    record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", "--grace", "1ms", cuda, mode).ok();
-    assertThat(watchdogSteps()).isEmpty();
+  @Test
+  void workAfterTheLastFlushIsUntimedAndBlamesNoProfiler() {
+    assertThat(record(cuda, "work-at-exit").ok().err()).doesNotContain("profiler");
+    assertThat(tally(op -> op.text(GpuOps.STATUS)))
+        .isEqualTo(Map.of("complete", 1L, "untimed", 1L));
+  }
+
+  @Test
+  void aRefusedWaitIsNoEarlyReturn() {
+    record(cuda, "refused-wait").ok();
+    assertThat(cli.rows(GpuWaits.TABLE)).hasSize(1);
+    assertThat(Cli.findings(cli.report(), "gpu-early-return")).isEmpty();
   }
 
   @Test
@@ -241,15 +197,6 @@ class CudaTest extends EndToEnd {
   void aForkedChildDoesNotReportItsParentsWork() {
     record(cuda, "fork").ok();
     assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 11L));
-  }
-
-  @Test
-  void aWatchdogThatCannotSeeKernelsSaysSo() {
-    cli.environment.put("CUDA_LAUNCH_BLOCKING", "1");
-    assertThat(record("--deadline", "*gemm*=1s", "--on-overrun", "kill", cuda, "steps").ok().err())
-        .contains("CUDA_LAUNCH_BLOCKING");
-    assertThat(Cli.findings(cli.report(), "watchdog").getFirst().get("severity").asText())
-        .isEqualTo("warning");
   }
 
   @Test

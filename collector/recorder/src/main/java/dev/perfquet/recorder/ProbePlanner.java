@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /// Chooses what is counted, sampled and watched inside the measured process.
 record ProbePlanner(RecordOptions options, Pmus pmus, EventRules rules, boolean hardwareTrusted) {
   ProbePlan plan() {
-    boolean kernelDeadlines = options.deadlines.stream().anyMatch(Deadline::kernels);
+
     if (!(options.target instanceof Target.Launched)) {
       if (options.deadlines.stream().anyMatch(deadline -> !deadline.wholeCommand())
           || options.onOverrun.signals()
@@ -26,7 +26,7 @@ record ProbePlanner(RecordOptions options, Pmus pmus, EventRules rules, boolean 
         throw new BadInputException(
             "kernels and regions can be traced and watched only in a launched command, not with -p, -a or --cgroup");
       }
-      return new ProbePlan(ProbeEvents.NONE, ProbeEvents.NONE, false, false, false);
+      return new ProbePlan(ProbeEvents.NONE, ProbeEvents.NONE, false, false);
     }
     if (!options.gpu
         && options.deadlines.stream()
@@ -46,11 +46,7 @@ record ProbePlanner(RecordOptions options, Pmus pmus, EventRules rules, boolean 
             ? ProbeEvents.NONE
             : inProcess(List.of(selfSampled(options.selfSample)));
     return new ProbePlan(
-        regions,
-        samples,
-        options.gpu,
-        kernelDeadlines,
-        kernelDeadlines && options.onOverrun.signals());
+        regions, samples, options.gpu, options.deadlines.stream().anyMatch(Deadline::kernels));
   }
 
   private List<Event> regionEvents() {

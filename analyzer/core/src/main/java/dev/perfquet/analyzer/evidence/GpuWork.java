@@ -22,7 +22,7 @@ public final class GpuWork {
   private static final long CLOCK_FIT_NS = 100_000;
 
   /// An operation with no end.
-  public record Unended(String name, long pid, long launchNs, String status) {}
+  public record Unended(boolean kernel, String name, long pid, long launchNs, String status) {}
 
   private static final int MOST_UNENDED = 10_000;
   private static final int MOST_BYSTANDING = 1_000_000;
@@ -128,6 +128,7 @@ public final class GpuWork {
       if (unendedCount++ < MOST_UNENDED) {
         unended.add(
             new Unended(
+                op.kernel(),
                 Objects.requireNonNullElse(names.textOrNull(op.name()), "(unnamed)"),
                 op.pid(),
                 op.launchNs(),

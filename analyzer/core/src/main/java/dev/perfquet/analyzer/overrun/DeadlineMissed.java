@@ -44,7 +44,7 @@ public final class DeadlineMissed implements Check {
         evidence.spans().stream()
             .flatMap(spans -> spans.all().stream())
             .anyMatch(named -> named.deadline() != null);
-    return answerable
+    return answerable || !UnendedKernels.find(this, evidence).isEmpty()
         ? null
         : evidence.deadlines().stream().anyMatch(Deadline::wholeCommand)
             ? "the run has no command whose end was recorded"
@@ -66,6 +66,7 @@ public final class DeadlineMissed implements Check {
             spans ->
                 spans.all().forEach(named -> checkSpan(evidence, spans, named, slow, findings)));
     Causes.explain(evidence, slow, findings);
+    UnendedKernels.find(this, evidence).forEach(findings);
     for (Deadline deadline : evidence.deadlines()) {
       if (!deadline.wholeCommand()
           && evidence.spans().stream()

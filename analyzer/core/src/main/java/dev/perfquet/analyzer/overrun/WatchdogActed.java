@@ -42,7 +42,7 @@ public final class WatchdogActed implements Check {
                   Severity.WARNING,
                   "kernels",
                   "The watchdog was off: " + unwatched.text(Incidents.DETAIL, "") + ".",
-                  "Their overruns are still reported. A deadline for the whole command can stop it.")
+                  "Their overruns are still reported afterwards. A deadline for the whole command can stop it.")
               .blaming(evidence.processName(unwatched.number(Incidents.PID, 0))));
     }
     List<Row> steps =

@@ -27,8 +27,8 @@ final class GpuProcess {
   /// ended.
   boolean completionsMissing;
 
-  /// Whether CUPTI has delivered all that it had.
-  boolean flushed;
+  /// When CUPTI was told to deliver all that it had, as the process exited. Work can still follow.
+  long flushedNs = Cells.NULL;
 
   /// When the latest CUDA wait that has returned began, by its [#scope].
   private final Long2LongHashMap awaitedNs = new Long2LongHashMap(Cells.NULL);
@@ -75,6 +75,19 @@ final class GpuProcess {
             < Math.max(
                 awaitedNs.get(scope(launch.device, 0)),
                 awaitedNs.get(scope(launch.device, launch.stream)));
+  }
+
+  /// Returns whether CUPTI has delivered whatever it had of this launch.
+  boolean wasFlushed(Launch launch) {
+    return launch.api == Protocol.CUDA && launch.launchNs < flushedNs;
+  }
+
+  /// Returns whether CUPTI, having delivered everything and dropped nothing, still owes a kernel
+  /// that ran.
+  boolean recordsWentElsewhere() {
+    return !completionsMissing
+        && launches.values().stream()
+            .anyMatch(launch -> wasFlushed(launch) && !launch.mayBeEmpty() && wasAwaited(launch));
   }
 
   /// Returns the cell for a device.

@@ -248,7 +248,7 @@ final class GpuRows implements OpenRows {
   }
 
   private static boolean owesRow(Launch launch) {
-    return launch.usedNs == Cells.NULL && !launch.has(TENTATIVE);
+    return launch.usedNs == Cells.NULL;
   }
 
   /// Writes what a process leaves in flight when it ends, or when the run does.
@@ -264,8 +264,8 @@ final class GpuRows implements OpenRows {
             .sorted(Comparator.comparingLong(launch -> launch.launchNs))
             .toList();
     for (Launch launch : left) {
-      // After the last flush, a graph that gave no operation had none.
-      if (owesRow(launch) && !(launch.has(GRAPH) && process.flushed)) {
+      // After the last flush, a graph or a copy that gave no operation had none.
+      if (owesRow(launch) && !(launch.mayBeEmpty() && process.wasFlushed(launch))) {
         writeOpen(process, launch, rows);
       }
     }
@@ -289,9 +289,10 @@ final class GpuRows implements OpenRows {
     boolean unknown =
         !process.running.contains(launch)
             && (overtaken
+                || launch.has(TENTATIVE)
                 || process.wasAwaited(launch)
                 || process.completionsMissing
-                || (process.flushed && launch.api == CUDA));
+                || process.wasFlushed(launch));
     launch.write(
         to,
         process.image.pid,

@@ -81,6 +81,11 @@ final class Launch {
     return kind == 0;
   }
 
+  /// Returns whether the call may have put nothing on the device.
+  boolean mayBeEmpty() {
+    return has(GRAPH | Protocol.TENTATIVE);
+  }
+
   private static long known(long value) {
     return value <= 0 ? Cells.NULL : value;
   }

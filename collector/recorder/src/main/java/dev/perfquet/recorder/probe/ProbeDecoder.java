@@ -154,6 +154,8 @@ public final class ProbeDecoder {
       case RUNNING -> gpu.running(gpu.of(source.image), record);
       case WAIT -> waits.begin(source, gpu.of(source.image), record);
       case WAITED -> waits.end(source, record.timeNs());
+      case Protocol.WAIT_FAILED -> waits.fail(source, record.timeNs());
+      case Protocol.DID_NOT_WAIT -> waits.withdraw(source);
       case NOTICE -> notice(gpu.of(source.image), record.i32(NEWS_AT), record.i32(NEWS_CODE_AT));
       default -> throw new ProbeRecord.Corrupt("a record is of no known type");
     }
@@ -203,19 +205,20 @@ public final class ProbeDecoder {
   }
 
   private void notice(GpuProcess process, int news, int code) {
-    process.flushed |= news == FLUSHED;
-    if (news == Protocol.UNWATCHED) {
+    if (news == FLUSHED) {
+      process.flushedNs = record.timeNs() - 1000L * code;
+    } else if (news == Protocol.UNWATCHED) {
       watchdog.cannotWatch(
           process.image.pid,
           code == Protocol.LAUNCHES_BLOCK
               ? "CUDA_LAUNCH_BLOCKING hides when they run"
-              : "the driver refused an event");
+              : "some of its work could not be put between events");
     } else if (news == CUPTI_BUSY) {
       untraced(
           process.image.pid,
           Incidents.PROFILER_BUSY,
           "another profiler in the process holds CUPTI. Turn it off, or use --gpu off and import its trace");
-    } else if (news != FLUSHED) {
+    } else {
       untraced(
           process.image.pid,
           Incidents.GPU_UNTRACED,
@@ -279,6 +282,12 @@ public final class ProbeDecoder {
 
   private void end(Image image) {
     if (image.gpu != null) {
+      if (image.gpu.recordsWentElsewhere()) {
+        untraced(
+            image.pid,
+            Incidents.PROFILER_BUSY,
+            "CUPTI gave no record of kernels that ran, as when another profiler in the process takes them. Turn it off, or use --gpu off and import its trace");
+      }
       gpu.finish(image.gpu);
     }
     if (image.handle != null) {
@@ -310,7 +319,10 @@ public final class ProbeDecoder {
     }
     for (GpuProcess process : gpu.processes()) {
       for (Launch launch : process.running) {
-        if (launch.name != null && !launch.has(GRAPH) && process.image.rings > 0) {
+        if (launch.name != null
+            && launch.kernel()
+            && !launch.has(GRAPH)
+            && process.image.rings > 0) {
           work.add(
               new Watchdog.Work(
                   true,

@@ -15,19 +15,14 @@ import java.util.function.Consumer;
 /// What the probe is asked to do in a launched command.
 ///
 /// @param gpu whether to trace CUDA, NVTX and OpenCL
-/// @param watchOpenCl whether to report which kernels are running, which costs each launch a little
-/// @param watchCuda the same for CUDA, where it costs two events for each launch
+/// @param watch whether to report which kernels are running, which costs a CUDA launch two events
 public record ProbePlan(
-    ProbeEvents regionEvents,
-    ProbeEvents sampleEvents,
-    boolean gpu,
-    boolean watchOpenCl,
-    boolean watchCuda) {
+    ProbeEvents regionEvents, ProbeEvents sampleEvents, boolean gpu, boolean watch) {
   private static final String CUDA_INJECTION = "CUDA_INJECTION64_PATH";
   private static final String NVTX_INJECTION = "NVTX_INJECTION64_PATH";
 
   public ProbePlan withoutGpu() {
-    return new ProbePlan(regionEvents, sampleEvents, false, false, false);
+    return new ProbePlan(regionEvents, sampleEvents, false, false);
   }
 
   /// Returns the variables that make the command's processes attach.
@@ -45,9 +40,7 @@ public record ProbePlan(
         .putInt(Protocol.VERSION)
         .put((byte) regionEvents.counters.size())
         .put((byte) sampleEvents.counters.size())
-        .put(
-            (byte)
-                ((watchCuda ? 1 << Protocol.CUDA : 0) | (watchOpenCl ? 1 << Protocol.OPENCL : 0)))
+        .put((byte) (watch ? 1 : 0))
         .put((byte) 0)
         .put(socketName)
         .put(token);

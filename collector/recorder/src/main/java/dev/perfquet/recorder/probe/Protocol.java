@@ -65,6 +65,8 @@ final class Protocol {
   static final int WAIT = 12;
   static final int WAITED = 13;
   static final int NOTICE = 14;
+  static final int WAIT_FAILED = 15;
+  static final int DID_NOT_WAIT = 16;
 
   // struct pq_begin, pq_span and pq_counts
   static final int REGION_AT = 16;

@@ -45,9 +45,19 @@ final class WaitRows implements OpenRows {
       if (endNs != Cells.NULL && source.waitScope != Cells.NULL && source.image.gpu != null) {
         source.image.gpu.awaited(source.waitScope, source.waitStartNs);
       }
-      source.waitCall = null;
-      version++;
+      withdraw(source);
     }
+  }
+
+  /// Ends a wait that says nothing of whether its work was done.
+  void fail(Source source, long endNs) {
+    source.waitScope = Cells.NULL;
+    end(source, endNs);
+  }
+
+  void withdraw(Source source) {
+    source.waitCall = null;
+    version++;
   }
 
   private static TableWriter write(Source source, TableWriter to) {

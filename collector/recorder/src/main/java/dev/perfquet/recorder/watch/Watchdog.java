@@ -282,7 +282,7 @@ public final class Watchdog {
         pid,
         Incidents.UNWATCHED,
         "kernels",
-        "the kernels of process " + pid + " cannot be stopped, as " + why);
+        "the kernels of process " + pid + " cannot be watched, as " + why);
   }
 
   /// Takes over a handle whose process has stopped recording, and closes it once no case needs it.

@@ -1,0 +1,121 @@
+package dev.perfquet.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.perfquet.formats.table.GpuOps;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/// Deadlines for CUDA kernels.
+class CudaWatchdogTest extends OnStandIn {
+  @Test
+  void anEndlessKernelIsKilledAndNamedThoughCuptiDeliversNothing() {
+    assertThat(
+            record(
+                    "--deadline",
+                    "*gemm*=100ms",
+                    "--on-overrun",
+                    "kill",
+                    "--grace",
+                    "200ms",
+                    cuda,
+                    "endless",
+                    "1")
+                .status())
+        .isEqualTo(124);
+    assertThat(watchdogSteps()).containsExactly("overrun", "signalled", "killed", "gone");
+    assertThat(tally(op -> op.text(GpuOps.STATUS)))
+        .isEqualTo(Map.of("untimed", 8L, "unfinished", 2L));
+    JsonNode report = cli.report();
+    for (String check : List.of("watchdog", "gpu-unfinished")) {
+      assertThat(Cli.findings(report, check).getFirst().get("subject").asText())
+          .isEqualTo("gemm_endless");
+    }
+  }
+
+  @Test
+  void captureEventsOtherStreamsAndALongQueueTriggerNothingAndLoseNoTimes() {
+    record("--deadline", "*gemm*=400ms", "--on-overrun", "kill", "--grace", "1ms", cuda, "healthy")
+        .ok();
+    assertThat(watchdogSteps()).isEmpty();
+    assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 10_004L));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "beside-capture",
+        "released",
+        "shared-stream",
+        "slow-return",
+        "behind-fill",
+        "overtaken"
+      })
+  void aKernelBehindWorkThatIsHardToSeeIsLeftAlone(String mode) {
+    record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", "--grace", "1ms", cuda, mode).ok();
+    assertThat(watchdogSteps()).isEmpty();
+  }
+
+  @Test
+  void streamsThatCuptiCannotNumberAreStillToldApart() {
+    cli.environment.put("STANDIN_NO_IDS", "1");
+    aKernelBehindWorkThatIsHardToSeeIsLeftAlone("overtaken");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"endless-with-crowd", "endless-with-blocked"})
+  void workThatWaitsForAnEndlessKernelDoesNotHideIt(String mode) {
+    assertThat(
+            record(
+                    "--deadline",
+                    "*gemm*=100ms",
+                    "--on-overrun",
+                    "kill",
+                    "timeout",
+                    "20",
+                    cuda,
+                    mode)
+                .status())
+        .isEqualTo(124);
+    assertThat(watchdogSteps()).containsExactly("overrun", "signalled", "gone");
+  }
+
+  private List<String> deadlineFindings(JsonNode report) {
+    return Cli.findings(report, "deadline").stream()
+        .map(found -> found.get("severity").asText() + " " + found.get("subject").asText())
+        .toList();
+  }
+
+  @Test
+  void byDefaultAHungKernelIsReportedAndLeftRunning() {
+    assertThat(record("--deadline", "*gemm*=100ms", cuda, "hang", "1000").ok().err())
+        .contains("gemm_endless was still running");
+    assertThat(watchdogSteps()).containsExactly("overrun");
+    assertThat(deadlineFindings(cli.report())).containsExactly("error gemm_endless");
+  }
+
+  @Test
+  void aHangThatWasNotSeenRunningIsAWarningOnceItOutlastsItsDeadline() {
+    record("--deadline", "*gemm*=100ms", "--on-overrun", "kill", cuda, "hang-in-graph", "400").ok();
+    assertThat(deadlineFindings(cli.report())).contains("warning cuGraphLaunch");
+    record(cuda, "hang", "400").ok();
+    assertThat(deadlineFindings(cli.report("--deadline", "*gemm*=100ms")))
+        .containsExactly("warning gemm_endless");
+    assertThat(deadlineFindings(cli.report("--deadline", "*gemm*=100s"))).isEmpty();
+  }
+
+  @Test
+  void aWatchdogThatCannotSeeKernelsSaysSo() {
+    record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", cuda, "behind-old-launch").ok();
+    assertThat(watchdogSteps()).containsExactly("unwatched");
+    cli.environment.put("CUDA_LAUNCH_BLOCKING", "1");
+    assertThat(record("--deadline", "*gemm*=1s", "--on-overrun", "kill", cuda, "steps").ok().err())
+        .contains("CUDA_LAUNCH_BLOCKING");
+    assertThat(Cli.findings(cli.report(), "watchdog").getFirst().get("severity").asText())
+        .isEqualTo("warning");
+  }
+}
