@@ -3,11 +3,13 @@
 import importlib.util
 import re
 import shutil
+import subprocess
 import sys
 
 from measure import PERFQUET, ROOT, Bench, Timing
 
 ROUNDS = 3
+NOISE_NS = 200
 
 
 def build_standin(bench: Bench, source: str) -> list[str]:
@@ -29,25 +31,34 @@ def added(bench: Bench, what: str, program: list[str], peers: dict[str, list[str
     commands = [program, [PERFQUET, "record", "-q", "--", *program], *peers.values()]
     alone, ours, *theirs = bench.medians(commands, ROUNDS, launch_ns)
     for peer, cost in zip(peers, theirs, strict=True):
+        # A ratio to a cost that is lost in the noise would say nothing.
+        ratio = f", {(ours - alone) / (cost - alone):.2f}x" if cost - alone > NOISE_NS else ""
         bench.row(
             f"Added to a launch of {alone:,.0f} ns, {what}",
             f"{ours - alone:,.0f} ns",
             f"{peer}: {cost - alone:,.0f} ns",
-            f"{ours - cost:+,.0f} ns",
+            f"{ours - cost:+,.0f} ns{ratio}",
         )
+
+
+def nsight(program: list[str]) -> dict[str, list[str]]:
+    command = ["nsys", "profile", "-t", "cuda", "-s", "none", "-f", "true", "-o", "trace", *program]
+    return {"Nsight Systems": command} if shutil.which("nsys") else {}
 
 
 def run(bench: Bench) -> None:
     # The stand-in's floor is next to nothing, so this is the cost of perfquet's own callbacks.
     added(bench, "on the stand-in", build_standin(bench, "benchmarks/workloads/launches.c"), {})
-    if not (shutil.which("nvidia-smi") and importlib.util.find_spec("torch")):
-        bench.row("On a real GPU", "skipped: it needs an NVIDIA GPU and PyTorch")
+    if not (all(map(shutil.which, ["nvidia-smi", "nvcc"])) and importlib.util.find_spec("torch")):
+        bench.row("On a real GPU", "skipped: it needs an NVIDIA GPU, nvcc and PyTorch")
         return
-    program = [sys.executable, str(ROOT / "cli/src/test/python/torch_work.py"), "launches"]
-    peers = {"torch.profiler, CUDA only": [*program, "profiled"]}
-    if shutil.which("nsys"):
-        options = ["-t", "cuda", "-s", "none", "-f", "true", "-o", "trace"]
-        peers["Nsight Systems"] = ["nsys", "profile", *options, *program]
-    else:
+    if not shutil.which("nsys"):
         bench.row("Beside Nsight Systems", "skipped: nsys is not on the PATH")
+    compiled = [str(bench.folder / "on-gpu"), "launches"]
+    subprocess.run(
+        ["nvcc", "-O2", "-o", compiled[0], ROOT / "cli/src/test/c/on-gpu.cu"], check=True
+    )
+    added(bench, "in C", compiled, nsight(compiled))
+    program = [sys.executable, str(ROOT / "cli/src/test/python/torch_work.py"), "launches"]
+    peers = {"torch.profiler, CUDA only": [*program, "profiled"], **nsight(program)}
     added(bench, "in PyTorch", program, peers)

@@ -6,6 +6,7 @@ A topic is a module in this folder with `def run(bench: Bench) -> None`. One tha
 
 import importlib
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -38,11 +39,14 @@ class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def time(self, command: Sequence[str | Path], keep_output: bool = True) -> Timing:
+    def time(
+        self, command: Sequence[str | Path], keep_output: bool = True, weigh: bool = True
+    ) -> Timing:
+        """Weighing its memory takes GNU time. Without that, the peak is NaN."""
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             # Forked from Python, a small process would report Python's memory as its own peak.
             peak = self.folder / ".peak"
-            wrapped = ["/usr/bin/time", "-o", peak, "-f", "%M", *command]
+            wrapped = ["/usr/bin/time", "-o", peak, "-f", "%M", *command] if weigh else command
             start = time.perf_counter()
             process = subprocess.Popen(
                 wrapped,
@@ -58,7 +62,7 @@ class Bench:
             err.seek(0)
             if process.returncode != 0:
                 raise RuntimeError(f"{command} failed: {err.read().decode()[-2000:]}")
-            peak_mb = int(peak.read_text()) * 1024 / 1e6
+            peak_mb = int(peak.read_text()) * 1024 / 1e6 if weigh else math.nan
             return Timing(wall_s, usage.ru_utime + usage.ru_stime, peak_mb, out.read().decode())
 
     def medians(
@@ -69,7 +73,10 @@ class Bench:
         keep_output: bool = True,
     ) -> list[float]:
         """Runs the commands in turn, so that a change in the machine's load hits them all."""
-        figures = [[figure(self.time(c, keep_output)) for c in commands] for _ in range(rounds)]
+        figures = [
+            [figure(self.time(c, keep_output, weigh=False)) for c in commands]
+            for _ in range(rounds)
+        ]
         return [statistics.median(column) for column in zip(*figures, strict=True)]
 
     def compile(self, source: str | Path, *flags: str, name: str = "") -> str:

@@ -1,15 +1,20 @@
 """The checks that need a real NVIDIA GPU. scripts/check-nvidia runs them."""
 
+import csv
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
+from collections import Counter
 from fnmatch import fnmatch
 from pathlib import Path
 
 PERFQUET = sys.argv.pop(1)
-WORK = [sys.executable, str(Path(__file__).with_name("torch_work.py"))]
+HERE = Path(__file__).resolve().parent
+KEPT = HERE.parents[3] / "build" / "cuda-training"
+WORK = [sys.executable, str(HERE / "torch_work.py")]
 WATCHED = [PERFQUET, "record", "--deadline", "kernel:*spin*=200ms", "--on-overrun", "kill"]
 COUNTED = [PERFQUET, "record", "--gpu-counters", "default"]
 
@@ -31,6 +36,16 @@ class OnARealGpu(unittest.TestCase):
         process.stdout.readline()
         return process
 
+    def compiled(self):
+        if not shutil.which("nvcc"):
+            self.skipTest("nvcc is not on the PATH")
+        self.call("nvcc", "-O2", "-o", "on-gpu", HERE.parent / "c" / "on-gpu.cu")
+        return "./on-gpu"
+
+    def rows(self, table):
+        text = self.call(PERFQUET, "export", "--format", "csv", "--table", table).stdout
+        return list(csv.DictReader(text.splitlines()))
+
     def report(self):
         return json.loads(self.call(PERFQUET, "report", "--format", "json").stdout)["runs"][0]
 
@@ -47,8 +62,27 @@ class OnARealGpu(unittest.TestCase):
     def test_kernel_counts_equal_torch_profilers(self):
         self.call(*WORK, "train", "profiled")
         events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
-        self.call(PERFQUET, "record", *WORK, "train")
+        self.call(PERFQUET, "record", "--name", KEPT.name, *WORK, "train")
+        shutil.rmtree(KEPT, ignore_errors=True)
+        shutil.copytree(self.folder / "perfquet-data", KEPT)
         self.assertEqual(self.kernels(), sum(event.get("cat") == "kernel" for event in events))
+
+    def test_a_compiled_program_has_its_rows_waits_and_ranges(self):
+        self.call(PERFQUET, "record", self.compiled(), "steps")
+        self.assertEqual(self.kernels(), 115)
+        names = Counter(op["name"] for op in self.rows("gpu_ops"))
+        self.assertEqual(names, {"spin(long)": 100, "empty()": 15, "Memset": 1, "Memcpy DtoH": 1})
+        self.assertIn("cuMemcpyDtoHAsync", [wait["call"] for wait in self.rows("gpu_waits")])
+        self.assertEqual([region["name"] for region in self.rows("regions")], ["steps"])
+
+    def test_the_watchdog_tells_waiting_from_running_however_streams_share_queues(self):
+        program = self.compiled()
+        for queues in (1, 8):
+            with self.subTest(queues=queues):
+                command = [*WATCHED, "env", f"CUDA_DEVICE_MAX_CONNECTIONS={queues}", program]
+                self.call(*command, "behind")
+                self.assertEqual(self.findings("watchdog"), [])
+                self.call(*command, "endless", status=124)
 
     def test_an_endless_kernel_is_stopped_and_named(self):
         lines = self.call(*WATCHED, *WORK, "endless", status=124).stdout.split()
@@ -76,7 +110,8 @@ class OnARealGpu(unittest.TestCase):
         self.call(*COUNTED, "sleep", "2")
         idle = self.report()["metrics"][active]
         foreign = self.start(*WORK, "load")
-        self.call(*COUNTED, *WORK, "train")
+        # NVML must see both at work, and a short training run can fall between its samples.
+        self.call(*COUNTED, *WORK, "load")
         self.assertGreater(self.report()["metrics"][active], 10 * idle)
         self.assertIn(str(foreign.pid), str(self.findings("gpu-slowdown")))
 

@@ -200,6 +200,15 @@ class CudaTest extends OnStandIn {
   }
 
   @Test
+  void onlyAProgramThatUsesAGpuLoadsTheProbe() {
+    assertThat(record("cat", "/proc/self/maps").ok().out())
+        .contains("libc")
+        .doesNotContain("libperfquet");
+    assertThat(record("env", "LD_DEBUG=files", cuda, "steps").ok().err())
+        .contains("libperfquet-cuda");
+  }
+
+  @Test
   void aHundredThreadsLoseNoCompletion() {
     record(cuda, "crowd").ok();
     assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 5_100L));

@@ -1,0 +1,84 @@
+/* Programs for a real NVIDIA GPU, each with a known truth. Usage: on-gpu MODE */
+#include <nvtx3/nvToolsExt.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../../../../benchmarks/workloads/bursts.h"
+
+#define MODE(name) (!strcmp(argv[1], name))
+
+static __device__ long device_ns() {
+  long ns;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+  return ns;
+}
+
+static __device__ void busy(long microseconds) {
+  for (long start = device_ns(); device_ns() - start < 1000 * microseconds;) {}
+}
+
+__global__ void empty() {}
+__global__ void spin(long microseconds) { busy(microseconds); }
+__global__ void hog(long microseconds) { busy(microseconds); }
+
+/* 100 kernels, a graph of 3 that runs 5 times, a fill, and a copy that waits for 20 ms of work. */
+static void steps(cudaStream_t stream) {
+  static char pageable[4096];
+  void *memory;
+  cudaGraph_t graph;
+  cudaGraphExec_t runnable;
+  cudaMalloc(&memory, sizeof pageable);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  for (int i = 0; i < 3; i++) empty<<<1, 1, 0, stream>>>();
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&runnable, graph, 0);
+  nvtxRangePushA("steps");
+  for (int i = 0; i < 5; i++) cudaGraphLaunch(runnable, stream);
+  cudaMemsetAsync(memory, 1, sizeof pageable, stream);
+  for (int i = 0; i < 100; i++) spin<<<1, 1, 0, stream>>>(200);
+  cudaMemcpyAsync(pageable, memory, sizeof pageable, cudaMemcpyDeviceToHost, stream);
+  nvtxRangePop();
+}
+
+/* Short kernels behind a kernel that fills the device, and behind fills that do. */
+static void behind(cudaStream_t first, cudaStream_t second) {
+  cudaDeviceProp device;
+  void *memory;
+  size_t bytes = 1ul << 30;
+  cudaGetDeviceProperties(&device, 0);
+  cudaMalloc(&memory, bytes);
+  spin<<<1, 1, 0, second>>>(1);
+  hog<<<8 * device.multiProcessorCount, 1024, 0, first>>>(200000);
+  usleep(50000);
+  spin<<<1, 1024, 0, second>>>(1);
+  cudaDeviceSynchronize();
+  for (int i = 0; i < 900; i++) cudaMemsetAsync(memory, i, bytes, first);
+  spin<<<1, 1024, 0, second>>>(1);
+}
+
+static void launches(cudaStream_t stream) {
+  enum { BURSTS = 5, BURST = 100000 };
+  long costs[BURSTS];
+  for (long &cost : costs) {
+    long start_ns = now_ns();
+    for (int i = 0; i < BURST; i++) empty<<<1, 1, 0, stream>>>();
+    cudaStreamSynchronize(stream);
+    cost = now_ns() - start_ns;
+  }
+  print_median(costs, BURSTS, BURST);
+}
+
+int main(int argc, char **argv) {
+  cudaStream_t streams[2] = {};
+  for (cudaStream_t &stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (argc != 2) return 2;
+  if (MODE("steps")) steps(streams[0]);
+  else if (MODE("behind")) behind(streams[0], streams[1]);
+  else if (MODE("launches")) launches(streams[0]);
+  else if (MODE("endless")) spin<<<1, 1, 0, streams[0]>>>(60000000);
+  else return 2;
+  cudaDeviceSynchronize();
+  cudaError_t error = cudaGetLastError();
+  if (error) fprintf(stderr, "%s\n", cudaGetErrorString(error));
+  return error != cudaSuccess;
+}
