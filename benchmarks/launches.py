@@ -10,6 +10,7 @@ from measure import PERFQUET, ROOT, Bench, Timing
 
 ROUNDS = 3
 NOISE_NS = 200
+DEADLINE = ["--deadline", "kernel:*=10s"]
 
 
 def build_standin(bench: Bench, source: str) -> list[str]:
@@ -28,8 +29,9 @@ def launch_ns(timing: Timing) -> float:
 def added(bench: Bench, what: str, program: list[str], peers: dict[str, list[str]]) -> None:
     floor = bench.compile("benchmarks/workloads/cupti-floor.c", "-shared", "-fPIC")
     peers = {"CUPTI's floor": ["env", f"CUDA_INJECTION64_PATH={floor}", *program], **peers}
-    commands = [program, [PERFQUET, "record", "-q", "--", *program], *peers.values()]
-    alone, ours, *theirs = bench.medians(commands, ROUNDS, launch_ns)
+    record = [PERFQUET, "record", "-q"]
+    commands = [program, [*record, *program], [*record, *DEADLINE, *program], *peers.values()]
+    alone, ours, watched, *theirs = bench.medians(commands, ROUNDS, launch_ns)
     for peer, cost in zip(peers, theirs, strict=True):
         # A ratio to a cost that is lost in the noise would say nothing.
         ratio = f", {(ours - alone) / (cost - alone):.2f}x" if cost - alone > NOISE_NS else ""
@@ -39,6 +41,7 @@ def added(bench: Bench, what: str, program: list[str], peers: dict[str, list[str
             f"{peer}: {cost - alone:,.0f} ns",
             f"{ours - cost:+,.0f} ns{ratio}",
         )
+    bench.row("The same with a kernel deadline", f"{watched - alone:,.0f} ns")
 
 
 def nsight(program: list[str]) -> dict[str, list[str]]:

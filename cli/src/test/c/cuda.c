@@ -25,6 +25,14 @@ static void *await_quick(void *unused) { return usleep(30000), cuLaunchKernel(&q
 static void *end_capture(void *unused) { return cuStreamEndCapture(1), unused; }
 static void *launch_aside(void *unused) { return cuLaunchKernel(&instant, 3), unused; }
 static void *await_first(void *unused) { return cuStreamSynchronize(1), unused; }
+static struct event gate = {.pending = 1};
+
+static void *close_gate_from_second_device(void *context) {
+  cuStreamGetCtx(FOREIGN_STREAM, &context);
+  cuCtxPushCurrent_v2(context);
+  return cuStreamWaitEvent(3, &gate), NULL;
+}
+
 static void *(*intruder)(void *);
 
 static void intrude(void) {
@@ -196,6 +204,28 @@ int main(int argc, char **argv) {
   } else if (MODE("work-at-exit")) {
     atexit(work_at_exit);
     await_quick(NULL);
+  } else if (MODE("gated-from-afar")) {
+    intruder = close_gate_from_second_device;
+    before_launch = intrude;
+    cuLaunchKernel(&quick, 3);
+    usleep(700000);
+    gate.pending = 0;
+    cuLaunchKernel(&instant, 3);
+    cuStreamSynchronize(3);
+  } else if (MODE("endless-after-foreign-copy")) {
+    cuMemcpyDtoHAsync(false, 512, FOREIGN_STREAM);
+    cuLaunchKernel(&endless, 1);
+    cuStreamSynchronize(1);
+  } else if (MODE("seen-then-hog")) {
+    cuLaunchKernel(&within, 1);
+    cuLaunchKernel(&hog, 1);
+    usleep(600000);
+    _exit(0);
+  } else if (MODE("cut-short")) {
+    /* It ends with a second's healthy work in its queue. */
+    for (int i = 0; i < 900; i++) cuLaunchKernel(&(const struct kernel){"gemm_small", 1000}, 1);
+    usleep(400000);
+    _exit(0);
   } else if (MODE("crowd")) {
     /* The later a thread comes, the smaller its ring. */
     pthread_barrier_init(&all_launched, NULL, 101);

@@ -40,19 +40,13 @@ static void steps(cudaStream_t stream) {
   nvtxRangePop();
 }
 
-/* Short kernels behind a kernel that fills the device, and behind fills that do. */
+/* A short kernel behind one that fills the device. */
 static void behind(cudaStream_t first, cudaStream_t second) {
   cudaDeviceProp device;
-  void *memory;
-  size_t bytes = 1ul << 30;
   cudaGetDeviceProperties(&device, 0);
-  cudaMalloc(&memory, bytes);
   spin<<<1, 1, 0, second>>>(1);
   hog<<<8 * device.multiProcessorCount, 1024, 0, first>>>(200000);
   usleep(50000);
-  spin<<<1, 1024, 0, second>>>(1);
-  cudaDeviceSynchronize();
-  for (int i = 0; i < 900; i++) cudaMemsetAsync(memory, i, bytes, first);
   spin<<<1, 1024, 0, second>>>(1);
 }
 

@@ -19,7 +19,7 @@
 #include "../../../../collector/probe/src/main/c/cuda/abi.h"
 #include "standin-cuda.h"
 
-enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8, INVALID_STREAM = 4, CAPTURING = 900, WRONG_THREAD = 908 };
+enum { DEPTH = 1000, RECORD_BYTES = 216, STREAMS = 8, INVALID_STREAM = 4, INVALID_HANDLE = 400, CAPTURING = 900, WRONG_THREAD = 908 };
 
 enum { LAUNCH = 1, LAUNCH_GRAPH, SYNCHRONIZE, COPY, FILL, BEGIN_CAPTURE, END_CAPTURE, MAKE_EVENT, RECORD_EVENT, AWAIT_EVENT, RELEASE, DRAIN,
        COPY_ASYNC, LAUNCH_GRID, FUNCTIONS };
@@ -55,7 +55,8 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct stream streams[STREAMS];
 static struct buffer *buffers, *filling;
 static bool enabled[FUNCTIONS], recording, tells_of_contexts;
-void (*during_launch)(void);
+void (*during_launch)(void), (*before_launch)(void);
+static __thread void *current = streams;
 static atomic_uint correlations;
 static void (*subscriber)(void *, int, uint32_t, const struct pq_cupti_call *);
 static void (*request)(uint8_t **, size_t *, size_t *);
@@ -117,7 +118,7 @@ static void enqueue(long number, struct command command, const void *record, siz
 
 #define CALL(id, arguments, symbol, body)                                                                         \
   int result = 0;                                                                                                 \
-  struct pq_cupti_call call = {0, functions[id], arguments, &result, symbol, streams, 1, &(uint64_t){0}, ++correlations}; \
+  struct pq_cupti_call call = {0, functions[id], arguments, &result, symbol, current, 1, &(uint64_t){0}, ++correlations}; \
   if (enabled[id]) subscriber(NULL, PQ_DOMAIN_DRIVER, id, &call);                                                 \
   body;                                                                                                           \
   call.site = 1;                                                                                                  \
@@ -151,16 +152,20 @@ int cuInit(unsigned flags) {
   return library ? !((int (*)(void))dlsym(library, "InitializeInjection"))() : (int)flags;
 }
 
+static void run_once(void (**hook)(void)) {
+  void (*intruder)(void) = *hook;
+  if (intruder) *hook = NULL, intruder();
+}
+
 int cuLaunchKernel(const struct kernel *kernel, long stream) {
   struct pq_launch_arguments arguments = {(void *)kernel, {{4, 2, 1}, {128, 1, 1}, 0, (void *)stream}};
   struct graph *graph = streams[stream].capturing;
   CALL(LAUNCH, &arguments, kernel->name, {
+    run_once(&before_launch);
     if (kernel->microseconds < 0) result = 1;
     else if (graph) graph->nodes[graph->count++] = kernel;
     else run_kernel(kernel, stream, call.correlation, 0);
-    void (*intruder)(void) = during_launch;
-    during_launch = NULL;
-    if (intruder) intruder();
+    run_once(&during_launch);
   });
 }
 
@@ -173,7 +178,7 @@ int cuLaunchGrid(const struct kernel *kernel, long stream) { CALL(LAUNCH_GRID, &
 int cuStreamSynchronize(long stream) { CALL(SYNCHRONIZE, &stream, NULL, if (streams[stream].capturing) result = CAPTURING; else drain(stream)); }
 int cuMemcpyDtoH(size_t bytes) { CALL(COPY, &bytes, NULL, (transfer(PQ_ACTIVITY_COPY, 0, bytes, call.correlation), drain(0))); }
 int cuCtxSynchronize_v2(void *context) { CALL(DRAIN, &context, NULL, for (int i = 0; !context && i < STREAMS; i++) drain(i)); }
-int cuEventCreate(struct event **event, unsigned flags) { CALL(MAKE_EVENT, &flags, NULL, *event = calloc(1, sizeof **event)); }
+int cuEventCreate(struct event **event, unsigned flags) { CALL(MAKE_EVENT, &flags, NULL, (*event = calloc(1, sizeof **event))->context = current); }
 
 int cuMemcpyDtoHAsync(bool pageable, size_t bytes, long stream) {
   CALL(COPY_ASYNC, ((long[]){0, 0, bytes, stream}), NULL, transfer(PQ_ACTIVITY_COPY, stream, bytes, call.correlation); if (pageable) drain(stream));
@@ -193,6 +198,7 @@ int cuStreamEndCapture(long stream) {
 
 int cuEventRecord(struct event *event, long stream) {
   if (streams[stream].capturing) abort();
+  if (event->context != context_of(stream)) return INVALID_HANDLE;
   CALL(RECORD_EVENT, &event, NULL, enqueue(stream, (struct command){.signals = event}, NULL, 0));
 }
 
@@ -202,6 +208,8 @@ int cuDevicePrimaryCtxRelease(bool last) {
 
 int cuStreamWaitEvent(long stream, struct event *event) { CALL(AWAIT_EVENT, &stream, NULL, enqueue(stream, (struct command){.awaits = event}, NULL, 0)); }
 int cuStreamIsCapturing(long stream, int *status) { return *status = streams[stream].capturing != NULL, 0; }
+int cuCtxPushCurrent_v2(void *context) { return current = context, 0; }
+int cuCtxPopCurrent_v2(void **context) { return *context = current, current = streams, 0; }
 int cuStreamGetCtx(long stream, void **context) { return *context = context_of(stream), 0; }
 int cuEventQuery(struct event *event) { return event->pending ? PQ_NOT_READY : 0; }
 int cuEventDestroy_v2(struct event *event) { return free(event), 0; }

@@ -1,9 +1,13 @@
-/* The stand-in driver's side that test programs call. A stream is a small number. */
+/* The stand-in driver's side that test programs call. A stream is a small number. Up to 2, the real
+ * driver keeps those for default streams, so the probe takes them to be the current context's. */
 #include <stdbool.h>
 #include <stddef.h>
 
 /* If set, it runs once inside the next launch, after its kernel is queued, as another thread's call could. */
 extern void (*during_launch)(void);
+
+/* The same before its kernel is queued, as while it is compiled. */
+extern void (*before_launch)(void);
 
 /* A stream of the second device's context, which is not the current one. */
 enum { FOREIGN_STREAM = 7 };
@@ -21,11 +25,14 @@ struct graph {
 
 struct event {
   _Atomic int pending;
+  void *context;
 };
 
 int cuInit(unsigned flags);
 int cuLaunchKernel(const struct kernel *kernel, long stream);
 int cuGraphLaunch(struct graph *graph, long stream);
+int cuCtxPushCurrent_v2(void *context);
+int cuStreamGetCtx(long stream, void **context);
 int cuStreamSynchronize(long stream);
 int cuCtxSynchronize_v2(void *context); /* any context but null is an idle one on the second device */
 int cuDevicePrimaryCtxRelease(bool last);

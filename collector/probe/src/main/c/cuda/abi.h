@@ -87,6 +87,6 @@ struct pq_launch_arguments {
   X(cuDeviceGetUuid_v2, uint8_t *, int) X(cuEventCreate, void **, unsigned)                        \
   X(cuEventRecord, void *, void *) X(cuEventQuery, void *) X(cuEventDestroy_v2, void *)            \
   X(cuThreadExchangeStreamCaptureMode, int *) X(cuStreamIsCapturing, void *, int *)            \
-  X(cuStreamGetCtx, void *, void **)
+  X(cuStreamGetCtx, void *, void **) X(cuCtxPushCurrent_v2, void *) X(cuCtxPopCurrent_v2, void **)
 
 #endif

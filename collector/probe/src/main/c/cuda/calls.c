@@ -56,10 +56,11 @@ static enum fate fate_in(void *stream) {
 
 static void announce(const struct pq_cuda_function *function, const struct pq_cupti_call *call, struct pq_op *op, const char *name, void *stream) {
   void *handle = stream || !function->per_thread ? stream : (void *)PQ_STREAM_PER_THREAD;
-  enum fate fate = op->kind != PQ_KERNEL && function->stream_at == UNKNOWN_STREAM ? UNKNOWN : fate_in(handle);
+  enum fate fate = function->stream_at == UNKNOWN_STREAM ? UNKNOWN : fate_in(handle);
+  struct pq_cuda_place place = fate == UNKNOWN ? PQ_NOWHERE : pq_cuda_locate(call->context, stream, function->per_thread);
+  if (pq_watching()) pq_cuda_enter_enqueue(place.device);
   /* It never runs, and an event would be captured with it. */
   if (fate == CAPTURED) return;
-  struct pq_cuda_place place = fate == RUNS ? pq_cuda_locate(call->context, stream, function->per_thread) : PQ_NOWHERE;
   if (fate == UNKNOWN) op->flags |= PQ_TENTATIVE;
   op->correlation = call->correlation;
   op->api = PQ_CUDA;
@@ -67,7 +68,12 @@ static void announce(const struct pq_cuda_function *function, const struct pq_cu
   op->stream = place.stream;
   op->name = name ? pq_cuda_name_key(name) : 0;
   pq_write_launch(op, name, pq_now_ns());
-  if (pq_watching()) *call->scratch |= (uintptr_t)(fate == RUNS ? pq_cuda_mark_before(call->context, handle, place, call->correlation) : &pq_cuda_unmarked);
+  if (pq_watching())
+    *call->scratch |= (uintptr_t)(place.context ? pq_cuda_mark_before(call->context, handle, place, call->correlation) : pq_cuda_mark_unseen());
+}
+
+static void *stream_of(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
+  return function->stream_at < 0 ? NULL : *(void *const *)((const char *)call->arguments + function->stream_at);
 }
 
 static void enter_kernel(const struct pq_cuda_function *function, const struct pq_cupti_call *call, const struct pq_launch_settings *settings) {
@@ -82,8 +88,7 @@ static void enter_kernel(const struct pq_cuda_function *function, const struct p
 /* A copy of nothing, or within the host, puts nothing on the device. */
 static void enter_transfer(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
   bool fill = function->action == FILL;
-  announce(function, call, &(struct pq_op){.kind = fill ? PQ_FILL : PQ_COPY, .flags = PQ_TENTATIVE}, fill ? "Memset" : "Memcpy",
-           function->stream_at < 0 ? NULL : *(void *const *)((const char *)call->arguments + function->stream_at));
+  announce(function, call, &(struct pq_op){.kind = fill ? PQ_FILL : PQ_COPY, .flags = PQ_TENTATIVE}, fill ? "Memset" : "Memcpy", stream_of(function, call));
 }
 
 static void exit_operation(const struct pq_cupti_call *call) {
@@ -97,8 +102,9 @@ static void enter_wait(const struct pq_cuda_function *function, const struct pq_
   struct pq_cuda_place place = PQ_NOWHERE;
   void *given = function->action == WAIT_STREAM || function->action == WAIT_GIVEN_CONTEXT ? *(void *const *)call->arguments : NULL;
   if (function->action == WAIT_STREAM) place = pq_cuda_locate(call->context, given, function->per_thread);
+  /* A device with no stream stands for all of them. */
+  if (!place.stream) place = PQ_NOWHERE;
   if (function->action == WAIT_GIVEN_CONTEXT || function->action == WAIT_CONTEXT) place.device = pq_cuda_device_of(given ? given : call->context);
-  if (function->waits == SOMETIMES) wait_began_ns = pq_now_ns();
   if (pq_begin_wait(PQ_CUDA, function->name, place.device, place.stream)) *call->scratch |= WAITING;
 }
 
@@ -111,14 +117,14 @@ static void exit_wait(const struct pq_cuda_function *function, int result) {
 static void on_enter(const struct pq_cuda_function *function, const struct pq_cupti_call *call) {
   *call->scratch = 0;
   if (function->action <= WAIT_CONTEXT) begin_work_once();
-  if (function->action <= ENQUEUE && pq_watching()) pq_cuda_enter_enqueue(pq_cuda_device_of(call->context));
   if (function->waits) enter_wait(function, call);
   switch (function->action) {
   case LAUNCH:
     enter_kernel(function, call, &((const struct pq_launch_arguments *)call->arguments)->settings);
     break;
   case LAUNCH_EX:
-    if (*(void *const *)call->arguments) enter_kernel(function, call, *(void *const *)call->arguments);
+    /* The driver refuses a launch without them. */
+    enter_kernel(function, call, *(void *const *)call->arguments ?: &(struct pq_launch_settings){0});
     break;
   case LAUNCH_GRAPH:
     announce(function, call, &(struct pq_op){.kind = PQ_KERNEL, .flags = PQ_GRAPH}, function->name, ((void *const *)call->arguments)[1]);
@@ -126,8 +132,10 @@ static void on_enter(const struct pq_cuda_function *function, const struct pq_cu
   case COPY: case FILL:
     enter_transfer(function, call);
     break;
-  case OLD_LAUNCH:
-    if (pq_watching()) *call->scratch = (uintptr_t)&pq_cuda_unmarked;
+  case OLD_LAUNCH: case ENQUEUE:
+    if (!pq_watching()) break;
+    pq_cuda_enter_enqueue(function->stream_at < 0 ? -1 : pq_cuda_locate(call->context, stream_of(function, call), function->per_thread).device);
+    if (function->action == OLD_LAUNCH) *call->scratch = (uintptr_t)pq_cuda_mark_unseen();
     break;
   case BEGIN_CAPTURE:
     captures++;
@@ -137,6 +145,7 @@ static void on_enter(const struct pq_cuda_function *function, const struct pq_cu
     pq_cuda_pause_watching();
     break;
   }
+  if (function->waits == SOMETIMES) wait_began_ns = pq_now_ns();
 }
 
 static void end_capture(void) {

@@ -25,13 +25,14 @@ void pq_cuda_start_flushing(void);
 uint64_t pq_cuda_name_key(const char *name);
 void pq_cuda_forget_names(void);
 
-/* A stream is 0 and a device -1 where they are unknown. */
+/* Where they are unknown, the stream's own context is null, its device -1 and its number 0. */
 struct pq_cuda_place {
+  void *context;
   int32_t device;
   uint32_t stream;
 };
 
-#define PQ_NOWHERE ((struct pq_cuda_place){-1, 0})
+#define PQ_NOWHERE ((struct pq_cuda_place){NULL, -1, 0})
 
 struct pq_cuda_place pq_cuda_locate(void *context, void *stream, bool per_thread);
 int32_t pq_cuda_device_of(void *context);
@@ -40,11 +41,12 @@ int32_t pq_cuda_device_of(void *context);
 void pq_cuda_forget_places(void);
 
 /* Watching: an event goes into the stream before and after each launch, copy and fill. */
-extern struct pq_cuda_mark pq_cuda_unmarked; /* stands for one whose first event could not be placed */
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, struct pq_cuda_place place, uint32_t correlation);
+struct pq_cuda_mark;
+struct pq_cuda_mark *pq_cuda_mark_before(void *current_context, void *stream, struct pq_cuda_place place, uint32_t correlation);
+struct pq_cuda_mark *pq_cuda_mark_unseen(void); /* for work that can have no events */
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched);
 
-/* Brackets a call that may put anything in a stream. */
+/* Brackets a call that may put anything in a stream of a device, or with -1 of any. */
 void pq_cuda_enter_enqueue(int32_t device);
 void pq_cuda_leave_enqueue(void);
 

@@ -25,6 +25,7 @@ static const struct {
     {"cuMemcpy*", COPY, ALWAYS},
     {"cuMemset*", FILL, NEVER},
     {"cuStreamWait*", ENQUEUE, NEVER},
+    {"cu*CtxWaitEvent*", ENQUEUE, NEVER},
     {"cuLaunchHostFunc*", ENQUEUE, NEVER},
     {"cuStreamAddCallback*", ENQUEUE, NEVER},
     {"cuStreamBatchMemOp*", ENQUEUE, NEVER},
@@ -49,8 +50,9 @@ static const struct {
     {"cuLibraryUnload*", UNLOAD, NEVER},
 };
 
-/* A new version of a function may move its stream, so these names must match in full. */
-static int stream_at(const char *name) {
+/* A new version of a copy or fill may move its stream, so these names must match in full. */
+static int stream_at(const char *name, enum pq_action action) {
+  if (action == ENQUEUE) return strstr(name, "cuStream") || strstr(name, "cuLaunchHostFunc") ? 0 : UNKNOWN_STREAM;
   if (!strstr(name, "Async")) return NULL_STREAM;
 #define FIND(function, at) \
   if (!strcmp(name, #function) || !strcmp(name, #function "_ptsz")) return at;
@@ -61,7 +63,7 @@ static int stream_at(const char *name) {
 struct pq_cuda_function pq_cuda_function_named(const char *name) {
   for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
     if (fnmatch(rules[i].pattern, name, 0) != 0) continue;
-    struct pq_cuda_function function = {rules[i].action, rules[i].waits, stream_at(name), strstr(name, "_pt"), ""};
+    struct pq_cuda_function function = {rules[i].action, rules[i].waits, stream_at(name, rules[i].action), strstr(name, "_pt"), ""};
     snprintf(function.name, sizeof function.name, "%.*s", (int)strcspn(name, "_"), name);
     return function;
   }

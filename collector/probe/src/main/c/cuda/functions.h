@@ -17,7 +17,7 @@ enum { NULL_STREAM = -1, UNKNOWN_STREAM = -2 };
 
 struct pq_cuda_function {
   uint8_t action, waits;
-  int8_t stream_at; /* of a copy or fill: where among its arguments, or one of the two above */
+  int8_t stream_at; /* of a copy, a fill or ENQUEUE: where among its arguments, or one of the two above */
   bool per_thread;  /* whether its null stream is the thread's own */
   char name[44];
 };

@@ -18,17 +18,17 @@ int32_t pq_cuda_device_of(void *context) {
   return last.device;
 }
 
-/* CUPTI refuses a stream that is not the context's. A thread may wait for one, even on another device. */
+/* CUPTI refuses a stream that is not the context's. A thread may use one, even on another device. */
 static struct pq_cuda_place find(void *context, void *stream, bool per_thread) {
   uint32_t id = 0;
-  bool found = pq_cuda.cuptiGetStreamIdEx(context, stream, per_thread, &id) == 0;
-  if (!found) {
+  if (pq_cuda.cuptiGetStreamIdEx(context, stream, per_thread, &id) != 0) {
     pq_cuda_inside = true;
-    found = (uintptr_t)stream > PQ_STREAM_PER_THREAD && pq_cuda.cuStreamGetCtx(stream, &context) == 0 &&
-            pq_cuda.cuptiGetStreamIdEx(context, stream, per_thread, &id) == 0;
+    int error = (uintptr_t)stream > PQ_STREAM_PER_THREAD ? pq_cuda.cuStreamGetCtx(stream, &context) : 0;
     pq_cuda_inside = false;
+    if (error) return PQ_NOWHERE;
+    if (pq_cuda.cuptiGetStreamIdEx(context, stream, per_thread, &id) != 0) id = 0;
   }
-  return found ? (struct pq_cuda_place){pq_cuda_device_of(context), id} : PQ_NOWHERE;
+  return (struct pq_cuda_place){context, pq_cuda_device_of(context), id};
 }
 
 struct pq_cuda_place pq_cuda_locate(void *context, void *stream, bool per_thread) {

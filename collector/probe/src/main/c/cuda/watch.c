@@ -29,7 +29,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pq_cuda_mark *first, **last = &first, *spare;
 static int listed, pauses;
 static _Atomic bool blind;
-struct pq_cuda_mark pq_cuda_unmarked;
+static struct pq_cuda_mark unseen;
 
 /* By device: how many calls that enqueue have begun, above how many are in progress. */
 static _Atomic uint64_t enqueues[MOST_DEVICES];
@@ -37,18 +37,25 @@ static _Atomic uint64_t enqueues[MOST_DEVICES];
 /* The driver may make one call into several. Only the outermost counts. */
 static __thread struct {
   int depth;
-  _Atomic uint64_t *counter;
+  int32_t device;
   uint64_t on_entry;
 } own_call;
 
+/* Returns the new count of the call's device. */
+static uint64_t count_own_call(uint64_t change) {
+  if (own_call.device >= 0) return enqueues[own_call.device % MOST_DEVICES] += change;
+  for (int device = 0; device < MOST_DEVICES; device++) enqueues[device] += change;
+  return 0;
+}
+
 void pq_cuda_enter_enqueue(int32_t device) {
   if (own_call.depth++) return;
-  own_call.counter = &enqueues[(uint32_t)device % MOST_DEVICES];
-  own_call.on_entry = *own_call.counter += UINT64_C(1) << 32 | 1;
+  own_call.device = device;
+  own_call.on_entry = count_own_call(UINT64_C(1) << 32 | 1);
 }
 
 void pq_cuda_leave_enqueue(void) {
-  if (own_call.depth && --own_call.depth == 0) --*own_call.counter;
+  if (own_call.depth && --own_call.depth == 0) count_own_call(-1);
 }
 
 static bool relaxed;
@@ -137,7 +144,19 @@ static void start(void) {
   atexit(stop);
 }
 
-static struct pq_cuda_mark *take_mark(void *context) {
+/* An event belongs to the context that is current, and only that one's streams take it. */
+static bool make_events(struct pq_cuda_mark *mark, void *current_context, void *context) {
+  if (context != current_context && pq_cuda.cuCtxPushCurrent_v2(context) != 0) return false;
+  bool made = pq_cuda.cuEventCreate(&mark->before, PQ_EVENT_WITHOUT_TIMING) == 0;
+  if (made && pq_cuda.cuEventCreate(&mark->after, PQ_EVENT_WITHOUT_TIMING) != 0) {
+    pq_cuda.cuEventDestroy_v2(mark->before);
+    made = false;
+  }
+  if (context != current_context) pq_cuda.cuCtxPopCurrent_v2(&(void *){NULL});
+  return made;
+}
+
+static struct pq_cuda_mark *take_mark(void *current_context, void *context) {
   pthread_mutex_lock(&lock);
   struct pq_cuda_mark **link = &spare;
   while (*link && (*link)->context != context) link = &(*link)->next;
@@ -146,19 +165,22 @@ static struct pq_cuda_mark *take_mark(void *context) {
   bool room = listed < MOST_MARKS;
   pthread_mutex_unlock(&lock);
   if (mark || !room || !(mark = calloc(1, sizeof *mark))) return mark;
-  if (pq_cuda.cuEventCreate(&mark->before, PQ_EVENT_WITHOUT_TIMING) == 0) {
-    if (pq_cuda.cuEventCreate(&mark->after, PQ_EVENT_WITHOUT_TIMING) == 0) return mark;
-    pq_cuda.cuEventDestroy_v2(mark->before);
-  }
+  if (make_events(mark, current_context, context)) return mark;
   free(mark);
   return NULL;
 }
 
-static struct pq_cuda_mark *place_mark(void *context, void *stream, struct pq_cuda_place place, uint32_t correlation) {
-  struct pq_cuda_mark *mark = take_mark(context);
-  if (!mark) return &pq_cuda_unmarked;
+/* Nothing is said to run until the call has returned, and is known to have been refused. */
+struct pq_cuda_mark *pq_cuda_mark_unseen(void) {
+  pq_cuda_pause_watching();
+  return &unseen;
+}
+
+static struct pq_cuda_mark *place_mark(void *current_context, void *stream, struct pq_cuda_place place, uint32_t correlation) {
+  struct pq_cuda_mark *mark = take_mark(current_context, place.context);
+  if (!mark) return pq_cuda_mark_unseen();
   /* Two threads' default streams have one handle, so without CUPTI's number the thread tells them apart. */
-  *mark = (struct pq_cuda_mark){.context = context, .stream = stream, .before = mark->before, .after = mark->after, .state = LAUNCHING,
+  *mark = (struct pq_cuda_mark){.context = place.context, .stream = stream, .before = mark->before, .after = mark->after, .state = LAUNCHING,
                                 .lane = place.stream ? place.stream : (uintptr_t)&own_call, .device = place.device, .correlation = correlation};
   /* Recording can wait for room in the queue, so it is done without the lock. */
   bool placed = pq_cuda.cuEventRecord(mark->before, stream) == 0;
@@ -172,27 +194,28 @@ static struct pq_cuda_mark *place_mark(void *context, void *stream, struct pq_cu
     recycle(mark);
   }
   pthread_mutex_unlock(&lock);
-  return placed ? mark : &pq_cuda_unmarked;
+  return placed ? mark : pq_cuda_mark_unseen();
 }
 
-struct pq_cuda_mark *pq_cuda_mark_before(void *context, void *stream, struct pq_cuda_place place, uint32_t correlation) {
+struct pq_cuda_mark *pq_cuda_mark_before(void *current_context, void *stream, struct pq_cuda_place place, uint32_t correlation) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
   if (blind) return NULL;
   pq_cuda_inside = true;
-  struct pq_cuda_mark *mark = place_mark(context, stream, place, correlation);
+  struct pq_cuda_mark *mark = place_mark(current_context, stream, place, correlation);
   pq_cuda_inside = false;
   return mark;
 }
 
 void pq_cuda_mark_after(struct pq_cuda_mark *mark, bool launched) {
   pq_cuda_inside = true;
-  bool recorded = launched && mark != &pq_cuda_unmarked && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
+  bool recorded = launched && mark != &unseen && pq_cuda.cuEventRecord(mark->after, mark->stream) == 0;
   pq_cuda_inside = false;
   if (launched && !recorded) give_up(PQ_UNMARKED);
   pthread_mutex_lock(&lock);
-  mark->crowded = (uint32_t)own_call.on_entry != 1 || *own_call.counter != own_call.on_entry;
+  mark->crowded = (uint32_t)own_call.on_entry != 1 || enqueues[own_call.device % MOST_DEVICES] != own_call.on_entry;
   mark->state = recorded ? LAUNCHED : REFUSED;
+  pauses -= mark == &unseen;
   pthread_mutex_unlock(&lock);
 }
 

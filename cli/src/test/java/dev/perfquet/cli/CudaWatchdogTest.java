@@ -53,7 +53,8 @@ class CudaWatchdogTest extends OnStandIn {
         "shared-stream",
         "slow-return",
         "behind-fill",
-        "overtaken"
+        "overtaken",
+        "gated-from-afar"
       })
   void aKernelBehindWorkThatIsHardToSeeIsLeftAlone(String mode) {
     record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", "--grace", "1ms", cuda, mode).ok();
@@ -67,8 +68,9 @@ class CudaWatchdogTest extends OnStandIn {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"endless-with-crowd", "endless-with-blocked"})
-  void workThatWaitsForAnEndlessKernelDoesNotHideIt(String mode) {
+  @ValueSource(
+      strings = {"endless-with-crowd", "endless-with-blocked", "endless-after-foreign-copy"})
+  void otherWorkDoesNotHideAnEndlessKernel(String mode) {
     assertThat(
             record(
                     "--deadline",
@@ -88,6 +90,15 @@ class CudaWatchdogTest extends OnStandIn {
     return Cli.findings(report, "deadline").stream()
         .map(found -> found.get("severity").asText() + " " + found.get("subject").asText())
         .toList();
+  }
+
+  @Test
+  void healthyWorkThatIsCutShortMissesNoDeadline() {
+    record("--deadline", "*gemm*=400ms", cuda, "seen-then-hog").ok();
+    assertThat(outcomes()).isEqualTo(Map.of("gemm_long untimed", 1L, "hog unfinished", 1L));
+    assertThat(deadlineFindings(cli.report())).isEmpty();
+    record(cuda, "cut-short").ok();
+    assertThat(deadlineFindings(cli.report("--deadline", "*gemm*=50ms"))).isEmpty();
   }
 
   @Test

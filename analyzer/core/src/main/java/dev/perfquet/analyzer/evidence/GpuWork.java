@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.TreeMap;
+import org.agrona.collections.Long2LongHashMap;
 
 /// Everything that one pass over `gpu_ops` tells.
 public final class GpuWork {
@@ -43,6 +44,7 @@ public final class GpuWork {
   private final PriorityQueue<GpuOp> bystanding =
       new PriorityQueue<>(Comparator.comparingLong(GpuOp::startNs));
   private final List<Unended> unended = new ArrayList<>();
+  private final Long2LongHashMap activeNs = new Long2LongHashMap(-1);
 
   GpuWork(Evidence evidence) {
     names = evidence.run().names();
@@ -104,6 +106,7 @@ public final class GpuWork {
   private void add(GpuOp op) {
     admitBystanders(op.startNs());
     count++;
+    activeNs.put(op.pid(), Math.max(activeNs(op.pid()), Math.max(op.launchNs(), op.endNs())));
     if (op.kernel()) {
       kernels.add(op.name(), op.shape(), op.pid(), op.tid(), op.startNs(), op.endNs());
     }
@@ -143,6 +146,11 @@ public final class GpuWork {
 
   public Collection<GpuDevice> devices() {
     return devices.values();
+  }
+
+  /// Returns when a process last launched or completed anything.
+  public long activeNs(long pid) {
+    return Math.max(0, activeNs.get(pid));
   }
 
   public List<Unended> unended() {

@@ -17,7 +17,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /// Finds kernels that may have hung past a deadline, though the watchdog never saw them run.
 final class UnendedKernels {
@@ -49,6 +51,9 @@ final class UnendedKernels {
         settled.add(pid);
       }
     }
+    Map<Long, Long> pending =
+        evidence.gpu().unended().stream()
+            .collect(Collectors.groupingBy(GpuWork.Unended::pid, Collectors.counting()));
     List<Finding> findings = new ArrayList<>();
     for (GpuWork.Unended op : kernels) {
       Deadline deadline =
@@ -58,10 +63,11 @@ final class UnendedKernels {
               .min(Comparator.comparingLong(Deadline::budgetNs))
               .orElse(null);
       long endNs = evidence.threads().at((int) op.pid(), (int) op.pid(), op.launchNs()).endNs();
-      long livedNs =
-          (endNs == Cells.NULL ? evidence.info().number(Runs.DURATION_NS, 0) : endNs)
-              - op.launchNs();
-      if (deadline != null && livedNs > deadline.budgetNs() && settled.add(op.pid())) {
+      endNs = endNs == Cells.NULL ? evidence.info().number(Runs.DURATION_NS, 0) : endNs;
+      // A healthy queue can hold its completions back until all in it have taken their turns.
+      long eachNs =
+          (endNs - evidence.gpu().activeNs(op.pid())) / pending.getOrDefault(op.pid(), 1L);
+      if (deadline != null && eachNs > deadline.budgetNs() && settled.add(op.pid())) {
         findings.add(
             check
                 .finding(
@@ -71,7 +77,7 @@ final class UnendedKernels {
                             ? "A CUDA graph"
                             : "The kernel " + Words.name(op.name()))
                         + " had not been seen to end "
-                        + Durations.format(livedNs)
+                        + Durations.format(endNs - op.launchNs())
                         + " after its launch, past the deadline "
                         + deadline.text()
                         + ".",

@@ -30,6 +30,9 @@ final class GpuProcess {
   /// When CUPTI was told to deliver all that it had, as the process exited. Work can still follow.
   long flushedNs = Cells.NULL;
 
+  /// The latest launch whose completion has come.
+  long deliveredNs = Cells.NULL;
+
   /// When the latest CUDA wait that has returned began, by its [#scope].
   private final Long2LongHashMap awaitedNs = new Long2LongHashMap(Cells.NULL);
 
@@ -70,11 +73,12 @@ final class GpuProcess {
   /// Returns whether a wait shows that it ended. A process can still exit before CUPTI has told
   /// when.
   boolean wasAwaited(Launch launch) {
-    return launch.api == Protocol.CUDA
-        && launch.launchNs
-            < Math.max(
-                awaitedNs.get(scope(launch.device, 0)),
-                awaitedNs.get(scope(launch.device, launch.stream)));
+    return launch.api == Protocol.CUDA && launch.launchNs < awaitedNs(launch);
+  }
+
+  private long awaitedNs(Launch launch) {
+    return Math.max(
+        awaitedNs.get(scope(launch.device, 0)), awaitedNs.get(scope(launch.device, launch.stream)));
   }
 
   /// Returns whether CUPTI has delivered whatever it had of this launch.
@@ -87,7 +91,9 @@ final class GpuProcess {
   boolean recordsWentElsewhere() {
     return !completionsMissing
         && launches.values().stream()
-            .anyMatch(launch -> wasFlushed(launch) && !launch.mayBeEmpty() && wasAwaited(launch));
+            .anyMatch(
+                launch ->
+                    !launch.mayBeEmpty() && wasAwaited(launch) && awaitedNs(launch) < flushedNs);
   }
 
   /// Returns the cell for a device.

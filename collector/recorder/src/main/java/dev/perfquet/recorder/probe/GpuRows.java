@@ -53,6 +53,7 @@ final class GpuRows implements OpenRows {
   private static final long SWEEP_NS = 200_000_000;
   private static final long GRAPH_KEPT_NS = 5_000_000_000L;
   private static final long TENTATIVE_KEPT_NS = 120_000_000_000L;
+  private static final long STALLED_NS = 5_000_000_000L;
   private static final int MOST_IN_FLIGHT = 250_000;
 
   /// After a longer pause between two sightings, the process may have been stopped, and that time
@@ -165,6 +166,7 @@ final class GpuRows implements OpenRows {
       write(process, known, record, deviceClock);
     }
     if (launch != null) {
+      process.deliveredNs = Math.max(process.deliveredNs, launch.launchNs);
       retire(process, launch);
       // One call can give several operations: a graph's nodes, or a batch of copies.
       if (status != REFUSED && launch.api == CUDA && (launch.has(GRAPH) || !launch.kernel())) {
@@ -233,11 +235,19 @@ final class GpuRows implements OpenRows {
   }
 
   private void sweep(GpuProcess process, long nowNs) {
+    // A copy with no completion was empty, unless a hung kernel or the copy itself holds that back.
+    boolean stalled =
+        process.launches.values().stream()
+            .anyMatch(
+                launch ->
+                    launch.kernel() && owesRow(launch) && nowNs - launch.launchNs > STALLED_NS);
+    long emptyBeforeNs =
+        stalled ? Cells.NULL : Math.min(process.deliveredNs, nowNs - TENTATIVE_KEPT_NS);
     for (Iterator<Launch> each = process.launches.values().iterator(); each.hasNext(); ) {
       Launch launch = each.next();
       if (launch.usedNs != Cells.NULL
           ? nowNs - launch.usedNs > (launch.kernel() ? GRAPH_KEPT_NS : SWEEP_NS)
-          : launch.has(TENTATIVE) && nowNs - launch.launchNs > TENTATIVE_KEPT_NS) {
+          : launch.has(TENTATIVE) && launch.launchNs < emptyBeforeNs) {
         each.remove();
         retire(process, launch);
       } else if (!launch.shown && owesRow(launch) && nowNs - launch.launchNs > SHOWN_AFTER_NS) {
@@ -283,16 +293,18 @@ final class GpuRows implements OpenRows {
             .anyMatch(
                 later ->
                     later.api == launch.api
+                        && later.device == launch.device
                         && later.stream == launch.stream
+                        && later.stream != 0
                         && !later.has(UNORDERED)
                         && later.launchNs > launch.launchNs);
     boolean unknown =
-        !process.running.contains(launch)
-            && (overtaken
-                || launch.has(TENTATIVE)
-                || process.wasAwaited(launch)
-                || process.completionsMissing
-                || process.wasFlushed(launch));
+        overtaken
+            || process.wasAwaited(launch)
+            || (!process.running.contains(launch)
+                && (launch.has(TENTATIVE)
+                    || process.completionsMissing
+                    || process.wasFlushed(launch)));
     launch.write(
         to,
         process.image.pid,
