@@ -5,7 +5,8 @@
 #include "../../cli/src/test/c/standin-cuda.h"
 #include "bursts.h"
 
-enum { BURSTS = 201, BURST = 900 };
+/* With its two events each, a burst must fit the stream. */
+enum { BURSTS = 401, BURST = 300 };
 
 int cuptiActivityFlushAll(unsigned flags);
 
