@@ -180,16 +180,7 @@ class CudaTest extends OnStandIn {
   void aKernelLaunchedBesideACaptureHasItsRowThoughItNeverEnds() {
     record(cuda, "endless-beside-capture", "1").ok();
     assertThat(outcomes()).isEqualTo(Map.of("gemm_endless unfinished", 1L));
-    assertThat(
-            record(
-                    "--deadline",
-                    "*gemm*=100ms",
-                    "--on-overrun",
-                    "kill",
-                    cuda,
-                    "endless-beside-capture")
-                .status())
-        .isEqualTo(124);
+    assertThat(recordKilling("100ms", cuda, "endless-beside-capture").status()).isEqualTo(124);
     assertThat(outcomes()).isEqualTo(Map.of("gemm_endless unfinished", 1L));
   }
 

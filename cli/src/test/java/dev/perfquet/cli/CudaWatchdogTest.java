@@ -14,18 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CudaWatchdogTest extends OnStandIn {
   @Test
   void anEndlessKernelIsKilledAndNamedThoughCuptiDeliversNothing() {
-    assertThat(
-            record(
-                    "--deadline",
-                    "*gemm*=100ms",
-                    "--on-overrun",
-                    "kill",
-                    "--grace",
-                    "200ms",
-                    cuda,
-                    "endless",
-                    "1")
-                .status())
+    assertThat(recordKilling("100ms", "--grace", "200ms", cuda, "endless", "1").status())
         .isEqualTo(124);
     assertThat(watchdogSteps()).containsExactly("overrun", "signalled", "killed", "gone");
     assertThat(tally(op -> op.text(GpuOps.STATUS)))
@@ -39,8 +28,7 @@ class CudaWatchdogTest extends OnStandIn {
 
   @Test
   void captureEventsOtherStreamsAndALongQueueTriggerNothingAndLoseNoTimes() {
-    record("--deadline", "*gemm*=400ms", "--on-overrun", "kill", "--grace", "1ms", cuda, "healthy")
-        .ok();
+    recordKilling("400ms", "--grace", "1ms", cuda, "healthy").ok();
     assertThat(watchdogSteps()).isEmpty();
     assertThat(tally(op -> op.text(GpuOps.STATUS))).isEqualTo(Map.of("complete", 10_004L));
   }
@@ -57,7 +45,7 @@ class CudaWatchdogTest extends OnStandIn {
         "gated-from-afar"
       })
   void aKernelBehindWorkThatIsHardToSeeIsLeftAlone(String mode) {
-    record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", "--grace", "1ms", cuda, mode).ok();
+    recordKilling("200ms", "--grace", "1ms", cuda, mode).ok();
     assertThat(watchdogSteps()).isEmpty();
   }
 
@@ -71,18 +59,7 @@ class CudaWatchdogTest extends OnStandIn {
   @ValueSource(
       strings = {"endless-with-crowd", "endless-with-blocked", "endless-after-foreign-copy"})
   void otherWorkDoesNotHideAnEndlessKernel(String mode) {
-    assertThat(
-            record(
-                    "--deadline",
-                    "*gemm*=100ms",
-                    "--on-overrun",
-                    "kill",
-                    "timeout",
-                    "20",
-                    cuda,
-                    mode)
-                .status())
-        .isEqualTo(124);
+    assertThat(recordKilling("100ms", "timeout", "20", cuda, mode).status()).isEqualTo(124);
     assertThat(watchdogSteps()).containsExactly("overrun", "signalled", "gone");
   }
 
@@ -111,7 +88,7 @@ class CudaWatchdogTest extends OnStandIn {
 
   @Test
   void aHangThatWasNotSeenRunningIsAWarningOnceItOutlastsItsDeadline() {
-    record("--deadline", "*gemm*=100ms", "--on-overrun", "kill", cuda, "hang-in-graph", "400").ok();
+    recordKilling("100ms", cuda, "hang-in-graph", "400").ok();
     assertThat(deadlineFindings(cli.report())).contains("warning cuGraphLaunch");
     record(cuda, "hang", "400").ok();
     assertThat(deadlineFindings(cli.report("--deadline", "*gemm*=100ms")))
@@ -121,11 +98,10 @@ class CudaWatchdogTest extends OnStandIn {
 
   @Test
   void aWatchdogThatCannotSeeKernelsSaysSo() {
-    record("--deadline", "*gemm*=200ms", "--on-overrun", "kill", cuda, "behind-old-launch").ok();
+    recordKilling("200ms", cuda, "behind-old-launch").ok();
     assertThat(watchdogSteps()).containsExactly("unwatched");
     cli.environment.put("CUDA_LAUNCH_BLOCKING", "1");
-    assertThat(record("--deadline", "*gemm*=1s", "--on-overrun", "kill", cuda, "steps").ok().err())
-        .contains("CUDA_LAUNCH_BLOCKING");
+    assertThat(recordKilling("1s", cuda, "steps").ok().err()).contains("CUDA_LAUNCH_BLOCKING");
     assertThat(Cli.findings(cli.report(), "watchdog").getFirst().get("severity").asText())
         .isEqualTo("warning");
   }

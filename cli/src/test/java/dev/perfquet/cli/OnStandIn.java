@@ -37,6 +37,14 @@ abstract class OnStandIn extends EndToEnd {
     return cli.run(Cli.join(List.of("record"), arguments));
   }
 
+  /// Records with a deadline for the gemm kernels, past which the watchdog kills.
+  Cli.Result recordKilling(String budget, String... arguments) {
+    return cli.run(
+        Cli.join(
+            List.of("record", "--deadline", "*gemm*=" + budget, "--on-overrun", "kill"),
+            arguments));
+  }
+
   Map<String, Long> tally(Function<Row, String> key) {
     return cli.rows(GpuOps.TABLE).stream()
         .collect(Collectors.groupingBy(key, Collectors.counting()));

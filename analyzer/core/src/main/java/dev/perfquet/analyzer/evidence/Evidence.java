@@ -235,6 +235,20 @@ public final class Evidence {
         .toList();
   }
 
+  /// Returns the names of a process's work that the watchdog saw run past its deadline.
+  public Set<String> overran(long pid) {
+    return incidents(Incidents.OVERRUN).stream()
+        .filter(step -> step.number(Incidents.PID, 0) == pid)
+        .map(step -> step.text(Incidents.SUBJECT, ""))
+        .collect(Collectors.toSet());
+  }
+
+  /// Returns when the thread that had this id at `timeNs` ended, or else when the run did.
+  public long threadEndNs(long pid, long tid, long timeNs) {
+    long endNs = threads().at((int) pid, (int) tid, timeNs).endNs();
+    return endNs == Cells.NULL ? info().number(Runs.DURATION_NS, 0) : endNs;
+  }
+
   /// Returns the incidents of one kind by their text in a column, in that text's order.
   public SortedMap<String, List<Row>> incidentsBy(String kind, Column column, String ifNull) {
     return incidents(kind).stream()

@@ -43,11 +43,13 @@ public final class GpuWork {
   private final Map<Long, GpuDevice> devices = new TreeMap<>();
   private final PriorityQueue<GpuOp> bystanding =
       new PriorityQueue<>(Comparator.comparingLong(GpuOp::startNs));
-  private final List<Unended> unended = new ArrayList<>();
+  private final Map<Long, List<Unended>> unended = new TreeMap<>();
+  private final boolean hasDeadlines;
   private final Long2LongHashMap activeNs = new Long2LongHashMap(-1);
 
   GpuWork(Evidence evidence) {
     names = evidence.run().names();
+    hasDeadlines = !evidence.deadlines().isEmpty();
     kernels = new Spans(evidence, true);
     finishes = new Finishes(evidence);
     evidence.bystanders().forEach(bystander -> gather(evidence, bystander));
@@ -106,7 +108,9 @@ public final class GpuWork {
   private void add(GpuOp op) {
     admitBystanders(op.startNs());
     count++;
-    activeNs.put(op.pid(), Math.max(activeNs(op.pid()), Math.max(op.launchNs(), op.endNs())));
+    if (hasDeadlines) {
+      activeNs.put(op.pid(), Math.max(activeNs(op.pid()), Math.max(op.launchNs(), op.endNs())));
+    }
     if (op.kernel()) {
       kernels.add(op.name(), op.shape(), op.pid(), op.tid(), op.startNs(), op.endNs());
     }
@@ -129,13 +133,15 @@ public final class GpuWork {
   private void addUntimed(GpuOp op, String status) {
     if (status.equals(GpuOps.UNFINISHED) || status.equals(GpuOps.FAILED)) {
       if (unendedCount++ < MOST_UNENDED) {
-        unended.add(
-            new Unended(
-                op.kernel(),
-                Objects.requireNonNullElse(names.textOrNull(op.name()), "(unnamed)"),
-                op.pid(),
-                op.launchNs(),
-                status));
+        unended
+            .computeIfAbsent(op.pid(), _ -> new ArrayList<>())
+            .add(
+                new Unended(
+                    op.kernel(),
+                    Objects.requireNonNullElse(names.textOrNull(op.name()), "(unnamed)"),
+                    op.pid(),
+                    op.launchNs(),
+                    status));
       }
     } else if (op.startNs() != Cells.NULL && op.endNs() != Cells.NULL) {
       reversed++;
@@ -148,12 +154,13 @@ public final class GpuWork {
     return devices.values();
   }
 
-  /// Returns when a process last launched or completed anything.
+  /// Returns when a process last launched or completed anything. It is kept only for a run with
+  /// deadlines.
   public long activeNs(long pid) {
     return Math.max(0, activeNs.get(pid));
   }
 
-  public List<Unended> unended() {
+  public Map<Long, List<Unended>> unendedByProcess() {
     return unended;
   }
 

@@ -61,31 +61,24 @@ public final class ReadTotals {
   ReadTotals(Evidence evidence) {
     names = evidence.run().names();
     long selfSample = names.code(Reads.SELF_SAMPLE);
-    evidence
-        .run()
-        .scan(
-            Reads.TABLE,
-            List.of(Reads.KIND, Reads.REGION, Reads.EVENT, Reads.VALUE, Reads.STATUS),
-            batch -> {
-              long[] kinds = batch.values(Reads.KIND);
-              long[] regions = batch.values(Reads.REGION);
-              long[] events = batch.values(Reads.EVENT);
-              long[] values = batch.values(Reads.VALUE);
-              long[] statuses = batch.values(Reads.STATUS);
-              for (int i = 0; i < batch.rows(); i++) {
-                Key key = new Key(kinds[i] == selfSample, regions[i], events[i]);
-                Sum sum =
-                    byRegion.size() < MOST_NAMES
-                        ? byRegion.computeIfAbsent(key, _ -> new Sum())
-                        : byRegion.get(key);
-                if (sum != null) {
-                  sum.add(values[i], names, statuses[i]);
-                }
-                byEvent
-                    .computeIfAbsent(events[i], (LongFunction<Sum>) _ -> new Sum())
-                    .add(values[i], names, statuses[i]);
-              }
-            });
+    Scans.forEach(
+        evidence.run(),
+        Reads.TABLE,
+        List.of(Reads.KIND, Reads.REGION, Reads.EVENT, Reads.VALUE, Reads.STATUS),
+        (f, i) -> add(new Key(f[0][i] == selfSample, f[1][i], f[2][i]), f[3][i], f[4][i]));
+  }
+
+  private void add(Key key, long value, long status) {
+    Sum sum =
+        byRegion.size() < MOST_NAMES
+            ? byRegion.computeIfAbsent(key, _ -> new Sum())
+            : byRegion.get(key);
+    if (sum != null) {
+      sum.add(value, names, status);
+    }
+    byEvent
+        .computeIfAbsent(key.event, (LongFunction<Sum>) _ -> new Sum())
+        .add(value, names, status);
   }
 
   /// Returns each event's rows, of regions and self-samples together.

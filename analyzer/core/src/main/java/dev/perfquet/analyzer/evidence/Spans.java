@@ -118,21 +118,11 @@ public final class Spans {
 
   static Spans ofRegions(Evidence evidence) {
     Spans spans = new Spans(evidence, false);
-    evidence
-        .run()
-        .scan(
-            Regions.TABLE,
-            List.of(Regions.NAME, Regions.PID, Regions.TID, Regions.START_NS, Regions.END_NS),
-            batch -> {
-              long[] codes = batch.values(Regions.NAME);
-              long[] pids = batch.values(Regions.PID);
-              long[] tids = batch.values(Regions.TID);
-              long[] starts = batch.values(Regions.START_NS);
-              long[] ends = batch.values(Regions.END_NS);
-              for (int i = 0; i < batch.rows(); i++) {
-                spans.add(codes[i], 0, pids[i], tids[i], starts[i], ends[i]);
-              }
-            });
+    Scans.forEach(
+        evidence.run(),
+        Regions.TABLE,
+        List.of(Regions.NAME, Regions.PID, Regions.TID, Regions.START_NS, Regions.END_NS),
+        (f, i) -> spans.add(f[0][i], 0, f[1][i], f[2][i], f[3][i], f[4][i]));
     return spans;
   }
 

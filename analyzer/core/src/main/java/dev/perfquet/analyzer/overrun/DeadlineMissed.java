@@ -10,7 +10,6 @@ import dev.perfquet.analyzer.finding.Severity;
 import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.Durations;
-import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
@@ -154,11 +153,7 @@ public final class DeadlineMissed implements Check {
             .orElse(0);
     long openNs = 0;
     if (named.firstUnended() instanceof Spans.Instance open) {
-      long threadEndNs =
-          evidence.threads().at((int) open.pid(), (int) open.tid(), open.startNs()).endNs();
-      openNs =
-          (threadEndNs == Cells.NULL ? evidence.info().number(Runs.DURATION_NS, 0) : threadEndNs)
-              - open.startNs();
+      openNs = evidence.threadEndNs(open.pid(), open.tid(), open.startNs()) - open.startNs();
     }
     long ns = seenNs > deadline.budgetNs() ? seenNs : openNs;
     if (ns > deadline.budgetNs()) {

@@ -10,15 +10,12 @@ import dev.perfquet.analyzer.finding.Words;
 import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.GpuOps;
-import dev.perfquet.formats.table.Incidents;
 import dev.perfquet.formats.table.Row;
 import dev.perfquet.formats.table.Runs;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Finds GPU work that was launched and never completed.
@@ -38,15 +35,10 @@ public final class GpuUnfinished implements Check {
     GpuWork gpu = evidence.gpu();
     Row run = evidence.info();
     boolean cutShort = !Runs.COMPLETE.equals(run.text(Runs.STATUS)) || !run.has(Runs.EXIT_CODE);
-    gpu.unended().stream()
-        .collect(Collectors.groupingBy(GpuWork.Unended::pid, TreeMap::new, Collectors.toList()))
+    gpu.unendedByProcess()
         .forEach(
             (pid, ops) -> {
-              Set<String> overran =
-                  evidence.incidents(Incidents.OVERRUN).stream()
-                      .filter(step -> step.number(Incidents.PID, 0) == pid)
-                      .map(step -> step.text(Incidents.SUBJECT, ""))
-                      .collect(Collectors.toSet());
+              Set<String> overran = evidence.overran(pid);
               GpuWork.Unended first =
                   Collections.min(
                       ops,
@@ -74,7 +66,7 @@ public final class GpuUnfinished implements Check {
                           "It hung or faulted, or its process ended without waiting for it. `--deadline` with `--on-overrun kill` stops a hung kernel.")
                       .with(
                           "count",
-                          gpu.unended().size() == ops.size() ? gpu.unendedCount : ops.size())
+                          gpu.unendedByProcess().size() == 1 ? gpu.unendedCount : ops.size())
                       .taintingTable(GpuOps.TABLE.name()));
             });
   }

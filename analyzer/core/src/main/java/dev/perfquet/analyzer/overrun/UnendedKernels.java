@@ -10,16 +10,11 @@ import dev.perfquet.formats.Deadline;
 import dev.perfquet.formats.Durations;
 import dev.perfquet.formats.table.Cells;
 import dev.perfquet.formats.table.GpuOps;
-import dev.perfquet.formats.table.Incidents;
-import dev.perfquet.formats.table.Row;
-import dev.perfquet.formats.table.Runs;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /// Finds kernels that may have hung past a deadline, though the watchdog never saw them run.
 final class UnendedKernels {
@@ -34,9 +29,16 @@ final class UnendedKernels {
     if (evidence.lacksGpu() != null) {
       return List.of();
     }
-    Set<Long> settled = new HashSet<>();
+    return evidence.gpu().unendedByProcess().entrySet().stream()
+        .map(entry -> firstOverdue(check, evidence, entry.getKey(), entry.getValue()))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  private static @Nullable Finding firstOverdue(
+      Check check, Evidence evidence, long pid, List<GpuWork.Unended> pending) {
     List<GpuWork.Unended> kernels =
-        evidence.gpu().unended().stream()
+        pending.stream()
             .filter(
                 op ->
                     op.kernel()
@@ -44,17 +46,10 @@ final class UnendedKernels {
                         && op.launchNs() != Cells.NULL)
             .sorted(Comparator.comparingLong(GpuWork.Unended::launchNs))
             .toList();
-    for (Row seen : evidence.incidents(Incidents.OVERRUN)) {
-      long pid = seen.number(Incidents.PID, 0);
-      if (kernels.stream()
-          .anyMatch(op -> op.pid() == pid && op.name().equals(seen.text(Incidents.SUBJECT)))) {
-        settled.add(pid);
-      }
+    Set<String> overran = evidence.overran(pid);
+    if (kernels.stream().anyMatch(op -> overran.contains(op.name()))) {
+      return null;
     }
-    Map<Long, Long> pending =
-        evidence.gpu().unended().stream()
-            .collect(Collectors.groupingBy(GpuWork.Unended::pid, Collectors.counting()));
-    List<Finding> findings = new ArrayList<>();
     for (GpuWork.Unended op : kernels) {
       Deadline deadline =
           evidence.deadlines().stream()
@@ -62,31 +57,26 @@ final class UnendedKernels {
                   each -> each.kernels() && (op.name().equals(GRAPH) || each.matches(op.name())))
               .min(Comparator.comparingLong(Deadline::budgetNs))
               .orElse(null);
-      long endNs = evidence.threads().at((int) op.pid(), (int) op.pid(), op.launchNs()).endNs();
-      endNs = endNs == Cells.NULL ? evidence.info().number(Runs.DURATION_NS, 0) : endNs;
+      long endNs = evidence.threadEndNs(pid, pid, op.launchNs());
       // A healthy queue can hold its completions back until all in it have taken their turns.
-      long eachNs =
-          (endNs - evidence.gpu().activeNs(op.pid())) / pending.getOrDefault(op.pid(), 1L);
-      if (deadline != null && eachNs > deadline.budgetNs() && settled.add(op.pid())) {
-        findings.add(
-            check
-                .finding(
-                    Severity.WARNING,
-                    op.name(),
-                    (op.name().equals(GRAPH)
-                            ? "A CUDA graph"
-                            : "The kernel " + Words.name(op.name()))
-                        + " had not been seen to end "
-                        + Durations.format(endNs - op.launchNs())
-                        + " after its launch, past the deadline "
-                        + deadline.text()
-                        + ".",
-                    "It may have hung, or waited for other work that did. A deadline for the whole command can stop what the watchdog cannot see.")
-                .blaming(evidence.processName(op.pid()))
-                .with("count", 1)
-                .with("budget_ns", deadline.budgetNs()));
+      long eachNs = (endNs - evidence.gpu().activeNs(pid)) / pending.size();
+      if (deadline != null && eachNs > deadline.budgetNs()) {
+        return check
+            .finding(
+                Severity.WARNING,
+                op.name(),
+                (op.name().equals(GRAPH) ? "A CUDA graph" : "The kernel " + Words.name(op.name()))
+                    + " had not been seen to end "
+                    + Durations.format(endNs - op.launchNs())
+                    + " after its launch, past the deadline "
+                    + deadline.text()
+                    + ".",
+                "It may have hung, or waited for other work that did. A deadline for the whole command can stop what the watchdog cannot see.")
+            .blaming(evidence.processName(pid))
+            .with("count", 1)
+            .with("budget_ns", deadline.budgetNs());
       }
     }
-    return findings;
+    return null;
   }
 }
